@@ -2,12 +2,12 @@ package skills
 
 import (
 	"cmp"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
 
 	"cairn/store"
+	"cairn/store/files"
 )
 
 // machine is what a skill's conditions are tested against.
@@ -42,12 +42,7 @@ func inspect(home store.Home, config *store.Config, opts Options) machine {
 
 func surfaceOf(env store.Env) string { return cmp.Or(env.Get("HERMES_PLATFORM"), "cli") }
 
-func anyExists(paths ...string) bool {
-	return slices.ContainsFunc(paths, func(path string) bool {
-		_, err := os.Stat(path)
-		return err == nil
-	})
-}
+func anyExists(paths ...string) bool { return slices.ContainsFunc(paths, files.Exists) }
 
 func platformName(name string) string {
 	switch name = strings.ToLower(name); name {

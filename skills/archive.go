@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"cairn/store"
+	"cairn/store/files"
 	"cairn/store/sys/lazy"
 )
 
@@ -70,7 +71,7 @@ func restorePath(home store.Home, s Skill, places map[string]string) (root, plac
 		return home.SkillPath(), place
 	}
 	if root, inHome := createDir(home, home.Config(), home.Dialect()); inHome && place != "." {
-		if below, err := filepath.Rel(root, home.SkillPath(place)); err == nil && below != "." && filepath.IsLocal(below) {
+		if below, ok := files.Rel(root, home.SkillPath(place)); ok && below != "." {
 			return root, filepath.ToSlash(below)
 		}
 	}

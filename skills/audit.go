@@ -8,6 +8,7 @@ import (
 
 	"cairn/skills/scan"
 	"cairn/store"
+	"cairn/store/files"
 	archive "cairn/store/profile"
 	"cairn/store/sys/panics"
 )
@@ -52,7 +53,7 @@ func AuditDir(ctx context.Context, dir string) (Audit, error) {
 	if err != nil {
 		return Audit{}, err
 	}
-	if !isFolder(abs) {
+	if !files.IsDir(abs) {
 		return Audit{}, store.Errorf(store.NotFound, "%s is not a folder", dir).
 			Hintf("name a skill's folder, or leave it out to audit the installed skills")
 	}
@@ -102,7 +103,7 @@ func AuditProfile(ctx context.Context, home store.Home) ([]archive.Flagged, erro
 		return nil, err
 	}
 	for _, folder := range []string{"hooks", "scripts", "plugins", "cron"} {
-		if !isFolder(home.Path(folder)) {
+		if !files.IsDir(home.Path(folder)) {
 			continue
 		}
 		report, err := scan.Dir(ctx, home.Path(folder))
@@ -127,8 +128,8 @@ func disableDangerous(ctx context.Context, home store.Home) (all []archive.Flagg
 		return nil, err
 	}
 	for _, skill := range audit.Skills {
-		name, err := filepath.Rel(home.Dir, skill.Dir)
-		if err != nil || !filepath.IsLocal(name) || skill.Verdict == scan.Safe {
+		name, within := files.Rel(home.Dir, skill.Dir)
+		if !within || skill.Verdict == scan.Safe {
 			continue
 		}
 		flagged := archive.Flagged{Path: filepath.ToSlash(name), Verdict: skill.Verdict, Reason: worstFinding(skill.Report)}

@@ -11,6 +11,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/agent"
+	"cairn/store/files"
 	"cairn/store/sys/panics"
 )
 
@@ -60,7 +61,7 @@ func Load(ctx context.Context, home store.Home, opts Options) (*Catalog, error) 
 			continue
 		}
 		if root.tier == createTier { // it may lie inside the home's skills folder, or around it
-			found.skills = filter(found.skills, func(s Skill) bool { return !isWithin(home.SkillPath(), s.file()) })
+			found.skills = filter(found.skills, func(s Skill) bool { return !files.Within(home.SkillPath(), s.file()) })
 		}
 		skills = append(skills, found.skills...)
 		describeCategories(descriptions, found)

@@ -12,6 +12,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/agent"
+	"cairn/store/files"
 )
 
 const (
@@ -34,11 +35,6 @@ var errDangling = errors.New("leads nowhere")
 
 func danglingLink(at string) error {
 	return store.Errorf(store.Damaged, "the link %s %w", at, errDangling).Hintf("point it at a skill, or remove it")
-}
-
-func isFolder(dir string) bool {
-	info, err := os.Stat(dir)
-	return err == nil && info.IsDir()
 }
 
 // finder walks one root.
@@ -164,8 +160,8 @@ func (f *finder) subfolder(dir string, entry fs.DirEntry) (string, error) {
 	if err != nil {
 		return "", danglingLink(at)
 	}
-	leadsBack := slices.ContainsFunc(f.trail, func(visited string) bool { return isWithin(target, visited) })
-	if leadsBack || !isFolder(target) {
+	leadsBack := slices.ContainsFunc(f.trail, func(visited string) bool { return files.Within(target, visited) })
+	if leadsBack || !files.IsDir(target) {
 		return "", nil
 	}
 	return target, nil

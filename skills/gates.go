@@ -3,13 +3,12 @@ package skills
 import (
 	"context"
 	"encoding/json"
-	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
 	"cairn/skills/scan"
 	"cairn/store"
+	"cairn/store/files"
 )
 
 // applyGates hides the skills that today's Hermes keeps back for their apps, their surfaces or their content.
@@ -38,8 +37,7 @@ func applyGates(ctx context.Context, home store.Home, skills []Skill) {
 // Hermes also looks for the app itself, and cairn assumes that it is there.
 func declaredApps(home store.Home) map[string]bool {
 	apps := map[string]bool{}
-	manifests, _ := fs.Glob(os.DirFS(home.Dir), "plugins/*/plugin.json") // fails only for a bad pattern
-	for _, file := range manifests {
+	for _, file := range files.Glob(home.Dir, "plugins/*/plugin.json") {
 		var manifest struct {
 			Extensions map[string]struct{ Servers map[string]struct{ App any } }
 		}

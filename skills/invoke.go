@@ -71,13 +71,8 @@ func (c *Catalog) Prompt(s Skill, instruction string) (Invocation, error) {
 		return c.Invoke(c.home, cmp.Or(string(s.Slash), s.Path)+" "+instruction)
 	}
 	doc, err := s.Open()
-	message := fmt.Sprintf(
-		"Follow the skill %q, whose files are in %s.\n\n%s\n\n%s",
-		s.Name,
-		s.Dir(),
-		strings.TrimSpace(doc.Body),
-		instruction,
-	)
+	body := strings.TrimSpace(doc.Body)
+	message := fmt.Sprintf("Follow the skill %q, whose files are in %s.\n\n%s\n\n%s", s.Name, s.Dir(), body, instruction)
 	return Invocation{Name: s.Name, Message: strings.TrimSpace(message)}, err
 }
 

@@ -54,7 +54,7 @@ func diagnoseByRules(r *checkup.Report, c *Catalog) {
 		name, cause := "skills.format", strings.ToUpper(cause[:1])+cause[1:]
 		if warning.Code == agent.ListFull {
 			if name = "skills.list"; len(cut) > 0 {
-				cause += ": " + someOf(cut)
+				cause += ": " + joinFirstFew(cut)
 			}
 		}
 		r.Warn(name, "%s", mask(cause)).Hintf("%s", cmp.Or(advice, "`cairn skills list --all` says more"))
@@ -67,7 +67,7 @@ func diagnoseByRules(r *checkup.Report, c *Catalog) {
 	r.Pass("skills.names", "No skill is shadowed")
 	r.Pass("skills.list", "The list has room for its %s", textfmt.Count(listed, "skill", "skills"))
 	if len(chosen) > 0 {
-		r.Pass("skills.off", "Not listed, by choice: %s", someOf(chosen))
+		r.Pass("skills.off", "Not listed, by choice: %s", joinFirstFew(chosen))
 	}
 }
 
@@ -80,7 +80,7 @@ func scopedPath(s Skill) string {
 	return path.Join(append(parts[max(len(parts)-kept, 0):], s.Path)...) + " (" + string(s.Scope) + ")"
 }
 
-func someOf(names []string) string {
+func joinFirstFew(names []string) string {
 	const most = 8
 	if len(names) > most {
 		return strings.Join(names[:most], ", ") + " and " + textfmt.Count(len(names)-most, "other", "others")

@@ -1,7 +1,6 @@
 package skills
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,6 +13,7 @@ import (
 	"time"
 
 	"cairn/store"
+	"cairn/store/sys/plainjson"
 )
 
 // The files, below the skills folder, that record archived skills.
@@ -100,14 +100,11 @@ func readStateFile[V any](tx *store.Tx, home store.Home, file string) (map[strin
 }
 
 func writeStateFile(tx *store.Tx, file string, object any) error {
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(object); err != nil {
+	data, err := plainjson.MarshalIndent(object)
+	if err != nil {
 		return err
 	}
-	return tx.Write(file, data.Bytes())
+	return tx.Write(file, data)
 }
 
 // Hermes's files in the skills folder.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"cairn/store"
+	"cairn/store/files"
 )
 
 // Reversal returns what a file is to hold once a change is taken back, given its text now. Nil stands for no file.
@@ -47,7 +48,7 @@ func (w Writer) Revert(ctx context.Context, dir string, reversals map[string]Rev
 
 // mayHoldSkill reports whether a skill that was deleted can come back in dir.
 func (w Writer) mayHoldSkill(dir string) bool {
-	return slices.ContainsFunc(append(w.outside(), w.Home.Dir), func(root string) bool { return isWithin(root, dir) })
+	return slices.ContainsFunc(append(w.outside(), w.Home.Dir), func(root string) bool { return files.Within(root, dir) })
 }
 
 func (w Writer) stageReversal(tx *store.Tx, catalog *Catalog, s Skill, file string, reverse Reversal) (changed bool, err error) {

@@ -9,6 +9,7 @@ import (
 	"cairn/store"
 	"cairn/store/agent"
 	"cairn/store/files"
+	"cairn/store/sys/git"
 )
 
 // tier ranks the roots. Of two skills with one name, that of the lower tier is loaded.
@@ -34,7 +35,7 @@ func findRoots(home store.Home, config *store.Config, dialect store.Dialect) (ro
 	seen := []string{store.ResolveSymlinks(home.SkillPath())}
 	add := func(dir string, t tier, origin Origin) {
 		target := store.ResolveSymlinks(dir)
-		if !isFolder(target) || slices.Contains(seen, target) {
+		if !files.IsDir(target) || slices.Contains(seen, target) {
 			return
 		}
 		if seen = append(seen, target); origin == External {
@@ -58,7 +59,7 @@ func findRoots(home store.Home, config *store.Config, dialect store.Dialect) (ro
 	}
 	for _, entry := range config.Strings("skills.external_dirs") {
 		dir := expandPath(entry, home)
-		if !isFolder(dir) {
+		if !files.IsDir(dir) {
 			warnings.Addf(MissingFolder, "skills.external_dirs names %s, which is not a folder; correct it in config.yaml", dir)
 		}
 		add(dir, externalTier, External)
@@ -76,10 +77,10 @@ func createDir(home store.Home, config *store.Config, dialect store.Dialect) (di
 	if store.SamePath(dir, home.SkillPath()) {
 		return home.SkillPath(), true
 	}
-	if below, err := filepath.Rel(store.ResolveSymlinks(home.Dir), store.ResolveSymlinks(dir)); err == nil && filepath.IsLocal(below) {
+	if below, ok := files.Rel(store.ResolveSymlinks(home.Dir), store.ResolveSymlinks(dir)); ok {
 		return home.Path(below), true
 	}
-	return dir, isWithin(home.Dir, dir)
+	return dir, files.Within(home.Dir, dir)
 }
 
 // trustedProject returns the root of the repository in which the next session starts, if its skills are trusted, or "".
@@ -88,15 +89,9 @@ func trustedProject(home store.Home, config *store.Config) string {
 	if home.Project == "" || len(trusted) == 0 || !config.Bool("skills.project_discovery", true) {
 		return ""
 	}
-	dir := store.ResolveSymlinks(home.Project)
-	for !anyExists(filepath.Join(dir, ".git")) {
-		if dir == filepath.Dir(dir) {
-			return ""
-		}
-		dir = filepath.Dir(dir)
-	}
+	dir := git.Root(store.ResolveSymlinks(home.Project))
 	isDir := func(entry string) bool { return store.SamePath(expandPath(entry, home), dir) }
-	if isDir("~") || !slices.ContainsFunc(trusted, isDir) { // a repository of dotfiles is no project
+	if dir == "" || isDir("~") || !slices.ContainsFunc(trusted, isDir) { // a repository of dotfiles is no project
 		return ""
 	}
 	return dir

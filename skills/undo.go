@@ -11,6 +11,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/agent"
+	"cairn/store/files"
 )
 
 var errOtherSkill = errors.New("the change is to a skill that is not yet locked")
@@ -74,22 +75,21 @@ func (w Writer) subject(catalog *Catalog, record store.Record) Skill {
 		return found
 	}
 	changed := w.Home.Path(record.Files[0].Path)
-	if !isWithin(found.Root, changed) {
+	if !files.Within(found.Root, changed) {
 		found.Root, _ = w.newSkillRoot()
 	}
 	if loader, ok := w.Home.Agent.(agent.SkillLoader); ok {
 		for _, root := range loaderRoots(w.Home, loader) {
-			if root.rules.Files && isWithin(root.dir, changed) {
-				file, _ := filepath.Rel(root.dir, changed) // both are absolute
+			if file, within := files.Rel(root.dir, changed); within && root.rules.Files {
 				found.Root, found.Path, found.loaded = root.dir, filepath.ToSlash(file), &agent.Skill{Root: *root.rules}
 				return found
-			} else if isWithin(root.dir, changed) {
+			} else if within {
 				found.Root = root.dir
 			}
 		}
 	}
 	for _, s := range catalog.skills {
-		if s.Origin != External && isWithin(s.Dir(), changed) && len(s.Path) > len(found.Path) {
+		if s.Origin != External && files.Within(s.Dir(), changed) && len(s.Path) > len(found.Path) {
 			found = s
 		}
 	}
@@ -150,7 +150,7 @@ func orphansFiles(record store.Record) bool {
 
 // removeOrphans deals with files that would outlive their SKILL.md, having been added since.
 func (w Writer) removeOrphans(tx *store.Tx, catalog *Catalog, s Skill, conflict func(string) error) error {
-	if s.Path == "" || s.IsFile() || !isFolder(s.Dir()) {
+	if s.Path == "" || s.IsFile() || !files.IsDir(s.Dir()) {
 		return nil
 	}
 	for _, name := range []string{skillFile, strings.ToLower(skillFile)} {

@@ -254,17 +254,12 @@ func (w Writer) checkNotExternal(dir string) error {
 	own, _ := filepath.EvalSymlinks(w.Home.SkillPath())
 	roots, _ := findRoots(w.Home, w.Home.Config(), w.Home.Dialect())
 	for _, root := range roots {
-		if root.origin == External && isWithin(root.dir, actual) && (!isWithin(root.dir, own) || !isWithin(own, actual)) {
+		if root.origin == External && files.Within(root.dir, actual) && (!files.Within(root.dir, own) || !files.Within(own, actual)) {
 			return store.Errorf(store.ReadOnly, "%s is in an external folder, which cairn only reads", actual).
 				Hintf("change it where it is maintained, or create a skill of your own")
 		}
 	}
 	return nil
-}
-
-func isWithin(dir, file string) bool {
-	below, err := filepath.Rel(dir, file)
-	return err == nil && filepath.IsLocal(below)
 }
 
 // txPath returns the path of one of the skill's files, as a [store.Tx] takes it.

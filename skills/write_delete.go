@@ -64,7 +64,7 @@ func (c *Catalog) deletable(s Skill) error {
 		}
 	}
 	for _, other := range c.skills {
-		if other.Place() != s.Place() && isWithin(s.Place(), other.Place()) {
+		if other.Place() != s.Place() && files.Within(s.Place(), other.Place()) {
 			return store.Errorf(store.Unsupported, "%s holds another skill, %s", s.Name, other.Name).Hintf("move or delete that one first")
 		}
 	}

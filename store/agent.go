@@ -5,6 +5,8 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+
+	"cairn/store/files"
 )
 
 // Agent is what this package needs to know of the product that owns a home. Package store/agent has the full interface.
@@ -48,9 +50,9 @@ func (h Home) Layout() Layout {
 	return h.Agent.Layout()
 }
 
-// Hosts returns an [Unsupported] error for a [Layout.Guest], in whose home cairn keeps no feature of its own.
+// Supports returns an [Unsupported] error for a [Layout.Guest], in whose home cairn keeps no feature of its own.
 // The feature is a noun, such as "profile archives".
-func (h Home) Hosts(feature, hint string) error {
+func (h Home) Supports(feature, hint string) error {
 	if !h.Layout().Guest {
 		return nil
 	}
@@ -66,7 +68,7 @@ func (h Home) File(path string) string { return h.ProjectFile(filepath.Dir(path)
 
 // ProjectFile is [Home.File] for a file in the project at dir. If it is one of [Layout.ProjectFiles], a Tx can always reach it.
 func (h Home) ProjectFile(dir, file string) string {
-	if rel, err := filepath.Rel(h.Dir, dir); err == nil && filepath.IsLocal(rel) {
+	if rel, ok := files.Rel(h.Dir, dir); ok {
 		return path.Join(filepath.ToSlash(rel), file)
 	}
 	return projectPrefix + url.QueryEscape(dir) + "/" + file

@@ -45,7 +45,7 @@ func CheckEnvName(name string) error {
 
 // KeepsEnv returns an [Unsupported] error if the agent would not read what [Home.SetEnv] stores.
 func (h Home) KeepsEnv() error {
-	return h.Hosts("file of variables that cairn can write", "export the variable in the shell that starts the agent")
+	return h.Supports("file of variables that cairn can write", "export the variable in the shell that starts the agent")
 }
 
 // SetEnv stores a secret in the home's .env, changing one assignment and leaving the file with mode

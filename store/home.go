@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"cairn/store/files"
 )
 
 // DefaultProfile names the profile whose home is the root itself.
@@ -69,10 +71,7 @@ func (h Home) Root() string {
 }
 
 // Exists reports whether the home's folder is there.
-func (h Home) Exists() bool {
-	info, err := os.Stat(h.Dir)
-	return err == nil && info.IsDir()
-}
+func (h Home) Exists() bool { return files.IsDir(h.Dir) }
 
 // Path joins elem onto the home's folder. A name from [Home.File] gives that file's path.
 func (h Home) Path(elem ...string) string {

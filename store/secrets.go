@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"cairn/store/files"
 	"cairn/store/guard"
 	"cairn/store/sys/lazy"
 	"cairn/store/yamldoc"
@@ -47,8 +48,7 @@ func (h Home) Secrets() *guard.Secrets {
 			break
 		}
 		for _, pattern := range credentialFiles {
-			names, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are valid
-			for _, name := range names {
+			for _, name := range files.Glob(dir, pattern) {
 				paths = append(paths, filepath.Join(dir, name))
 			}
 		}

@@ -135,10 +135,7 @@ func (tx *Tx) Read(path string) ([]byte, error) {
 // reaches reports whether the update may touch a file. Paths can come from the journal, which anyone may have edited.
 func (tx *Tx) reaches(path string) bool {
 	if _, file, outside := splitProjectFile(filepath.Clean(path)); outside {
-		holds := func(place string) bool {
-			below, err := filepath.Rel(place, tx.home.Path(path))
-			return err == nil && filepath.IsLocal(below)
-		}
+		holds := func(place string) bool { return files.Within(place, tx.home.Path(path)) }
 		return slices.Contains(tx.guarded, path) || slices.ContainsFunc(tx.Outside, holds) ||
 			slices.Contains(tx.home.Layout().ProjectFiles, file)
 	}

@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -39,17 +38,12 @@ func (m *Model) listDestinations() tea.Cmd {
 		d.profiles, d.warnings = app.Profiles(first)
 		page, _ := env.Sessions.List(env.Ctx, sessions.Filter{Order: sessions.ByActivity, Limit: recentSessions}) // its tab reports errors
 		for _, s := range page.Sessions {
-			if filepath.IsAbs(s.Cwd) && !slices.Contains(d.projects, s.Cwd) && isFolder(s.Cwd) {
+			if filepath.IsAbs(s.Cwd) && !slices.Contains(d.projects, s.Cwd) && files.IsDir(s.Cwd) {
 				d.projects = append(d.projects, s.Cwd)
 			}
 		}
 		return d
 	}
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 func (m *Model) offerSwitch(d destinations) tea.Cmd {
@@ -64,13 +58,8 @@ func (m *Model) offerSwitch(d destinations) tea.Cmd {
 		choices = append(choices, choice)
 	}
 	for _, p := range d.profiles {
-		to := app.Reopen(here, p)
-		offer(
-			app.Label(p, d.profiles),
-			files.AbbreviateHome(p.Path),
-			!m.opts.All && store.SamePath(p.Path, here.Dir),
-			views.Switch{Home: to, Start: tab},
-		)
+		open := !m.opts.All && store.SamePath(p.Path, here.Dir)
+		offer(app.Label(p, d.profiles), files.AbbreviateHome(p.Path), open, views.Switch{Home: app.Reopen(here, p), Start: tab})
 	}
 	if len(d.profiles) > 1 {
 		offer(allAgents, "search every conversation", m.opts.All, views.Switch{Home: here, All: true, Start: views.Goto{Tab: views.Sessions}})
@@ -88,7 +77,10 @@ func (m *Model) offerSwitch(d destinations) tea.Cmd {
 		run := func(string) tea.Cmd { return openFolder(text, inProject) }
 		return views.Choice{Label: "Project " + text, Detail: "open this folder", Run: run}, looksLikePath(text) && !m.opts.Demo
 	}
-	placeholder := map[bool]string{true: "type a name", false: "type a name, or a folder such as ~/code/shop"}[m.opts.Demo]
+	placeholder := "type a name"
+	if !m.opts.Demo {
+		placeholder += ", or a folder such as ~/code/shop"
+	}
 	m.open(views.PickOrType(m.env.Theme, "Switch agent, profile or project", placeholder, choices, typed))
 	return nil
 }
@@ -104,7 +96,7 @@ func openFolder(typed string, to func(dir string) views.Switch) tea.Cmd {
 		if err == nil {
 			dir, err = filepath.Abs(dir)
 		}
-		if err != nil || !isFolder(dir) {
+		if err != nil || !files.IsDir(dir) {
 			return views.Failure{Err: store.Errorf(store.NotFound, "there is no folder %s", typed).Hintf("press ctrl+g, and type its whole path")}
 		}
 		return to(dir)

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -17,6 +16,7 @@ import (
 	"cairn/skills"
 	"cairn/store"
 	"cairn/store/agent"
+	"cairn/store/files"
 	"cairn/store/memory"
 	"cairn/store/sessions"
 	"cairn/store/sys/textfmt"
@@ -108,7 +108,7 @@ func Select(ctx context.Context, mem *memory.Store, db *sessions.DB, req Request
 	c.Unseen = "cairn cannot see " + cmp.Or(p.Unseen, "tool definitions, or the rest of "+home.Agent.Name()+"'s prompt") + "."
 	for i := range c.Blocks {
 		b := &c.Blocks[i]
-		if info, err := os.Stat(b.Source); err == nil && info.Mode().IsRegular() {
+		if files.IsRegular(b.Source) {
 			b.Path = b.Source
 		}
 		if b.Extra && b.Included && !req.Extras {
@@ -118,10 +118,7 @@ func Select(ctx context.Context, mem *memory.Store, db *sessions.DB, req Request
 			}
 		}
 	}
-	if p.Join == nil {
-		p.Join = func(texts []string) string { return strings.Join(texts, "\n\n") }
-	}
-	c.assemble(p.Priority, p.Join)
+	c.assemble(p)
 	return c, ctx.Err()
 }
 
@@ -152,17 +149,20 @@ func agentPrompt(home store.Home, in agent.PromptInput) (p agent.Prompt) {
 }
 
 // assemble fits the blocks into the budget in order of priority, and joins those that fit.
-func (c *Context) assemble(priority []agent.BlockName, join func([]string) string) {
+func (c *Context) assemble(p agent.Prompt) {
+	p.Blocks = c.Blocks
 	var wanted []*agent.Block
 	for i := range c.Blocks {
 		if b := &c.Blocks[i]; b.Included {
 			wanted, b.Included = append(wanted, b), false
 		}
 	}
-	slices.SortStableFunc(wanted, func(a, b *agent.Block) int { return slices.Index(priority, a.Name) - slices.Index(priority, b.Name) })
+	slices.SortStableFunc(wanted, func(a, b *agent.Block) int {
+		return slices.Index(p.Priority, a.Name) - slices.Index(p.Priority, b.Name)
+	})
 	for _, b := range wanted {
 		b.Included = true
-		text := join(c.texts())
+		text := p.Text()
 		if c.Budget > 0 && max(c.Tokens+b.Tokens, store.Tokens(text)) > c.Budget {
 			b.Included, b.Reason = false, agent.Because("over budget", fmt.Sprintf("it does not fit in the %s tokens that are left of %s",
 				humanize.Comma(int64(c.Budget-max(c.Tokens, store.Tokens(c.Text)))), humanize.Comma(int64(c.Budget))))
@@ -170,13 +170,4 @@ func (c *Context) assemble(priority []agent.BlockName, join func([]string) strin
 		}
 		c.Text, c.Tokens = text, c.Tokens+b.Tokens
 	}
-}
-
-func (c *Context) texts() (texts []string) {
-	for _, b := range c.Blocks {
-		if b.Included && b.Text != "" {
-			texts = append(texts, b.Text)
-		}
-	}
-	return texts
 }

@@ -11,6 +11,7 @@ import (
 	"cairn/skills"
 	"cairn/store"
 	"cairn/store/agent"
+	"cairn/store/files"
 	"cairn/store/history"
 	"cairn/store/profile"
 	"cairn/store/sessions"
@@ -24,16 +25,10 @@ func (l *Log) skillRoots() (roots []agent.SkillRoot) {
 	return slices.DeleteFunc(roots, func(r agent.SkillRoot) bool { return r.Scope != agent.PersonalScope && r.Scope != agent.ProjectScope })
 }
 
-// below returns the path of file from dir, with forward slashes, and whether it is inside.
-func below(dir, file string) (string, bool) {
-	rel, err := filepath.Rel(dir, file)
-	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
-}
-
 // rootOf returns the first of roots that holds an absolute path.
 func rootOf(roots []agent.SkillRoot, path string) (agent.SkillRoot, bool) {
 	for _, root := range roots {
-		if _, ok := below(root.Dir, path); ok {
+		if files.Within(root.Dir, path) {
 			return root, true
 		}
 	}
@@ -78,7 +73,7 @@ func (l *Log) addFileEdits(ctx context.Context, t *trails) error {
 		if s == nil {
 			continue
 		}
-		for _, e := range history.Reconstruct(byFile[path], s.sightsOf(file, path), l.home.Secrets) {
+		for _, e := range history.Reconstruct(byFile[path], s.sightingsOf(file, path), l.home.Secrets) {
 			id := newID("edit", e.ID, s.dir)
 			if changes[id] == nil {
 				changes[id] = s.newChange(Change{ID: id, Time: e.Time, By: ByAgent, SessionID: skills.Optional(e.SessionID), MessageID: e.MessageID})
@@ -105,11 +100,11 @@ func knownContent(text *string) content {
 	}
 }
 
-// sightsOf returns what cairn has seen in one file of s, oldest first, ending with what is at path now.
-func (s *trail) sightsOf(file, path string) (sights []history.Sight) {
+// sightingsOf returns what cairn has seen in one file of s, oldest first, ending with what is at path now.
+func (s *trail) sightingsOf(file, path string) (sightings []history.Sighting) {
 	add := func(at time.Time, c content) {
 		if c.State == present || c.State == absent {
-			sights = append(sights, history.Sight{At: at, Text: c.Text})
+			sightings = append(sightings, history.Sighting{At: at, Text: c.Text})
 		}
 	}
 	for _, e := range s.steps {
@@ -120,7 +115,7 @@ func (s *trail) sightsOf(file, path string) (sights []history.Sight) {
 	for _, seen := range s.copies[file] {
 		add(seen.Seen, seen.Content)
 	}
-	slices.SortStableFunc(sights, func(a, b history.Sight) int { return a.At.Compare(b.At) })
+	slices.SortStableFunc(sightings, func(a, b history.Sighting) int { return a.At.Compare(b.At) })
 	add(time.Now(), readContent(path))
-	return sights
+	return sightings
 }

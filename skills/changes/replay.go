@@ -12,7 +12,7 @@ import (
 // maxTimestampLag is how much later than a write its message may be dated: the agent stores messages when the turn ends.
 const maxTimestampLag = time.Hour
 
-// edit is one step in the life of a file: a write by the agent or by cairn, or else a sight of the file, which changes nothing.
+// edit is one step in the life of a file: a write by the agent or by cairn, or else a sighting of the file, which changes nothing.
 type edit struct {
 	file          string
 	at            time.Time // its place in the order of steps
@@ -21,12 +21,12 @@ type edit struct {
 	change  *Change             // the change that a write is part of
 	patch   *skills.Replacement // set for a call that gives only a passage
 	matches int                 // how often the patch applied
-	direct  bool                // it is a call that wrote this one file itself, and is already in its place among the sights
+	direct  bool                // it is a call that wrote this one file itself, and is already in its place among the sightings
 	viewed  content             // the file as the agent had read it, which counts only if nothing else is known
 
-	written time.Time // of a sight: when the file was last written, if that is known
-	undated bool      // of a sight: it is not recorded, so its time moves on with every look
-	shipped bool      // of a sight: as in skillcopy.Sighting
+	written time.Time // of a sighting: when the file was last written, if that is known
+	undated bool      // of a sighting: it is not recorded, so its time moves on with every look
+	shipped bool      // of a sighting: as in skillcopy.Sighting
 }
 
 func sight(file string, at time.Time, c content) edit {
@@ -79,7 +79,7 @@ func replay(steps, calls []edit) ([]edit, []gap) {
 	return steps, gaps
 }
 
-// align moves a call before the sight that first shows its result, since its message may be dated later than that.
+// align moves a call before the sighting that first shows its result, since its message may be dated later than that.
 func align(call *edit, steps []edit) {
 	var nearest *edit
 	distance := func(e *edit) time.Duration {

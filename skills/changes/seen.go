@@ -50,8 +50,8 @@ func (m marks) firstVisit(folders ...string) (first time.Time) {
 	return first
 }
 
-// outlivesCalls reports whether c was seen as the calls of conversations that have since been deleted.
-func (m marks) outlivesCalls(c Change) bool {
+// seenInDeletedCalls reports whether c was seen as the calls of conversations that have since been deleted.
+func (m marks) seenInDeletedCalls(c Change) bool {
 	return !c.hasCall() && len(c.parts) > 0 &&
 		!slices.ContainsFunc(c.parts, func(part string) bool { return !m.Parts[part].After(c.Time.Time) })
 }
@@ -88,7 +88,7 @@ func (l *Log) recordVisit(ctx context.Context, m marks) error {
 
 func (m marks) has(c Change) bool {
 	at, early := m.Early[c.content]
-	return c.Pending == nil && (m.Seen[c.ID] || m.outlivesCalls(c) || early && c.hasCall() && c.Time.Sub(at).Abs() < time.Minute)
+	return c.Pending == nil && (m.Seen[c.ID] || m.seenInDeletedCalls(c) || early && c.hasCall() && c.Time.Sub(at).Abs() < time.Minute)
 }
 
 func (c Change) hasCall() bool { return c.SessionID != "" && !c.Probable }

@@ -13,6 +13,7 @@ import (
 	"cairn/skills"
 	"cairn/store"
 	"cairn/store/agent"
+	"cairn/store/files"
 	"cairn/store/skillcopy"
 )
 
@@ -76,8 +77,8 @@ func (t *trails) noteSkillAt(file string) {
 func (t *trails) holding(file string) (*trail, string) {
 	for dir := file; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if s := t.byDir[t.log.fromHome(dir)]; s != nil {
-			name, _ := below(dir, file)
-			return s, name
+			name, _ := files.Rel(dir, file)
+			return s, filepath.ToSlash(name)
 		}
 	}
 	return nil, ""

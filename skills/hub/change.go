@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"cairn/store"
+	"cairn/store/sys/plainjson"
 )
 
 // Changes to an installed skill are prepared in a staging folder. It is inside the skills folder, since a rename
@@ -100,7 +101,7 @@ func (h *Hub) writePlan(p *plan) error {
 		return err
 	}
 	p.Format, p.Recorded = planFormat, entries.child(p.Origin.Name).text("content_hash")
-	data, err := marshalIndent(p)
+	data, err := plainjson.MarshalIndent(p)
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package hub
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -16,6 +15,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/files"
+	"cairn/store/sys/plainjson"
 )
 
 const (
@@ -91,21 +91,12 @@ func (h *Hub) editLock(ctx context.Context, summary string, edit func(entries ob
 		}
 		edit(lock.ensure("installed"))
 		addCairnSuffixes(lock.child("installed"))
-		if data, err = marshalIndent(lock); err != nil {
+		if data, err = plainjson.MarshalIndent(lock); err != nil {
 			return err
 		}
 		tx.Summary = summary
 		return tx.Write(h.home.SkillFile(lockPath), data)
 	})
-}
-
-func marshalIndent(v any) ([]byte, error) {
-	var buf bytes.Buffer
-	encoder := json.NewEncoder(&buf)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	err := encoder.Encode(v)
-	return buf.Bytes(), err
 }
 
 // record writes a skill's entry in the lock file, updating that of an earlier version.

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"cairn/store"
+	"cairn/store/sys/plainjson"
 )
 
 const (
@@ -60,7 +61,7 @@ func (h *Hub) quarantine(ctx context.Context, in *Inspection) (Result, error) {
 			d.Executable = append(d.Executable, name)
 		}
 	}
-	data, err := marshalIndent(d)
+	data, err := plainjson.MarshalIndent(d)
 	if err != nil {
 		return Result{}, err
 	}

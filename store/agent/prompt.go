@@ -2,6 +2,7 @@ package agent
 
 import (
 	"slices"
+	"strings"
 
 	"cairn/store"
 	"cairn/store/memory"
@@ -62,9 +63,26 @@ func MemoryOnly(mem *memory.Store) PromptInput {
 type Prompt struct {
 	Blocks   []Block
 	Warnings []string
-	Unseen   string                      // what else is in a request, as a list in words
-	Priority []BlockName                 // the order in which blocks get room; by default, their own
-	Join     func(texts []string) string // by default, a blank line between them
+	Unseen   string                    // what else is in a request, as a list in words
+	Priority []BlockName               // the order in which blocks get room; by default, their own
+	Join     func(sent []Block) string // makes one text of the included blocks; by default, a blank line is between them
+}
+
+// Text returns what the included blocks send.
+func (p Prompt) Text() string {
+	sent := slices.DeleteFunc(slices.Clone(p.Blocks), func(b Block) bool { return !b.Included || b.Text == "" })
+	if p.Join != nil {
+		return p.Join(sent)
+	}
+	return strings.Join(Texts(sent), "\n\n")
+}
+
+// Texts returns the text of each block.
+func Texts(blocks []Block) (texts []string) {
+	for _, b := range blocks {
+		texts = append(texts, b.Text)
+	}
+	return texts
 }
 
 // BlockName identifies a block.

@@ -28,7 +28,7 @@ func AbbreviateHome(path string) string {
 		return filepath.Join("~", rest)
 	}
 	if home, err := os.UserHomeDir(); err == nil {
-		if rel, err := filepath.Rel(home, path); err == nil && filepath.IsLocal(rel) {
+		if rel, ok := Rel(home, path); ok {
 			return filepath.Join("~", rel)
 		}
 	}

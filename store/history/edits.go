@@ -38,14 +38,14 @@ func (h *History) readEdits(ctx context.Context, specs []memory.Spec, revisions 
 	}
 	for _, spec := range specs {
 		if own := byTarget[spec.Target]; len(own) > 0 {
-			writes = append(writes, writesOf(spec, Reconstruct(own, sightsOf(spec.Target, revisions), h.mem.Secrets))...)
+			writes = append(writes, writesOf(spec, Reconstruct(own, sightingsOf(spec.Target, revisions), h.mem.Secrets))...)
 		}
 	}
 	return writes, err
 }
 
-// sightsOf returns what the journal shows a file to have held, oldest first.
-func sightsOf(target memory.Target, revisions []memory.Revision) (sights []Sight) {
+// sightingsOf returns what the journal shows a file to have held, oldest first.
+func sightingsOf(target memory.Target, revisions []memory.Revision) (sightings []Sighting) {
 	var latest time.Time
 	for _, r := range revisions {
 		if r.Target != target {
@@ -55,11 +55,11 @@ func sightsOf(target memory.Target, revisions []memory.Revision) (sights []Sight
 			latest = r.Time
 		}
 		if r.By == store.ByCairn {
-			sights = append(sights, Sight{latest, r.OldText})
+			sightings = append(sightings, Sighting{latest, r.OldText})
 		}
-		sights = append(sights, Sight{latest, r.NewText})
+		sightings = append(sightings, Sighting{latest, r.NewText})
 	}
-	return sights
+	return sightings
 }
 
 // writesOf turns the edits of one file into changes of its entries, one for each call.

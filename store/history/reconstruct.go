@@ -11,8 +11,8 @@ import (
 	"cairn/store/sessions"
 )
 
-// Sight is what a file was seen to hold at some time.
-type Sight struct {
+// Sighting is what a file was seen to hold at some time.
+type Sighting struct {
 	At   time.Time
 	Text string
 }
@@ -20,26 +20,26 @@ type Sight struct {
 // Edit is an agent's edit of a file, with as much of the file as could be worked out.
 type Edit struct {
 	sessions.FileEdit
-	At            time.Time // its place among the sights; it comes before one of the same time
+	At            time.Time // its place among the sightings; it comes before one of the same time
 	Before, After *string   // the whole file, or nil if that is not known
 
-	next int // the index of the first sight after it
+	next int // the index of the first sighting after it
 }
 
-// Reconstruct works out what one file held around each of its edits: forwards from an earlier sight or whole write, or else
-// backwards from a later one. Both lists are oldest first. An edit whose call has no result is dropped unless a sight shows it.
-// Secrets that the index masked are put back where a sight has them.
-func Reconstruct(calls []sessions.FileEdit, sights []Sight, secrets func() *guard.Secrets) []Edit {
+// Reconstruct works out what one file held around each of its edits: forwards from an earlier sighting or whole write, or
+// else backwards from a later one. Both lists are oldest first. An edit whose call has no result is dropped unless a
+// sighting shows it. Secrets that the index masked are put back where a sighting has them.
+func Reconstruct(calls []sessions.FileEdit, sightings []Sighting, secrets func() *guard.Secrets) []Edit {
 	secrets = sync.OnceValue(secrets)
 	var edits []Edit
 	for _, call := range calls {
 		e := Edit{FileEdit: call, At: call.Time.Time}
-		e.next, _ = slices.BinarySearchFunc(sights, e.At, func(s Sight, t time.Time) int { return s.At.Compare(t) })
-		earlier, later := slices.Clone(sights[:e.next]), sights[e.next:]
+		e.next, _ = slices.BinarySearchFunc(sightings, e.At, func(s Sighting, t time.Time) int { return s.At.Compare(t) })
+		earlier, later := slices.Clone(sightings[:e.next]), sightings[e.next:]
 		slices.Reverse(earlier)
 		e.Old = unmask(secrets, store.UnixLines(e.Old), slices.Concat(earlier, later))
 		e.New = unmask(secrets, store.UnixLines(e.New), slices.Concat(later, earlier))
-		if shown := e.align(sights); shown || !e.Unanswered {
+		if shown := e.align(sightings); shown || !e.Unanswered {
 			edits = append(edits, e)
 		}
 	}
@@ -52,16 +52,16 @@ func Reconstruct(calls []sessions.FileEdit, sights []Sight, secrets func() *guar
 	for i := range edits {
 		e := &edits[i]
 		if e.next > 0 && (i == 0 || edits[i-1].next != e.next) {
-			held = &sights[e.next-1].Text
+			held = &sightings[e.next-1].Text
 		}
-		e.forward(held, sights[e.next:])
+		e.forward(held, sightings[e.next:])
 		held = e.After
 	}
 	held = nil
 	for i := len(edits) - 1; i >= 0; i-- {
 		e := &edits[i]
-		if e.next < len(sights) && (i == len(edits)-1 || edits[i+1].next != e.next) {
-			held = &sights[e.next].Text
+		if e.next < len(sightings) && (i == len(edits)-1 || edits[i+1].next != e.next) {
+			held = &sightings[e.next].Text
 		}
 		// An edit is local, so one that cannot be placed does not stop those before it from being found.
 		if e.backward(held); e.Before != nil || e.Whole {
@@ -71,17 +71,17 @@ func Reconstruct(calls []sessions.FileEdit, sights []Sight, secrets func() *guar
 	return edits
 }
 
-// align moves e to just before the sight that first shows it, and reports whether there is one. A call is dated before its write
-// if it waited for permission, and after it if the agent stores calls once they are done.
-func (e *Edit) align(sights []Sight) bool {
+// align moves e to just before the sighting that first shows it, and reports whether there is one. A call is dated before
+// its write if it waited for permission, and after it if the agent stores calls once they are done.
+func (e *Edit) align(sightings []Sighting) bool {
 	for _, i := range []int{e.next, e.next - 1, e.next + 1} {
-		if i < 0 || i >= len(sights) || !e.shownBy(sights[i].Text) || i > 0 && e.shownBy(sights[i-1].Text) {
+		if i < 0 || i >= len(sightings) || !e.shownBy(sightings[i].Text) || i > 0 && e.shownBy(sightings[i-1].Text) {
 			continue
 		}
 		if i == e.next {
 			return true
-		} else if sights[i].At.Sub(e.At).Abs() < maxTimestampLag {
-			e.At, e.next = sights[i].At, i
+		} else if sightings[i].At.Sub(e.At).Abs() < maxTimestampLag {
+			e.At, e.next = sightings[i].At, i
 			return true
 		}
 	}
@@ -96,7 +96,7 @@ func (e *Edit) shownBy(text string) bool {
 	return strings.Contains(text, e.New) && (strings.Contains(e.New, e.Old) || !strings.Contains(text, e.Old))
 }
 
-func (e *Edit) forward(held *string, later []Sight) {
+func (e *Edit) forward(held *string, later []Sighting) {
 	switch {
 	case e.Whole && e.OldKnown:
 		e.Before, e.After = &e.Old, &e.New
@@ -118,14 +118,14 @@ func (e *Edit) backward(held *string) {
 	}
 }
 
-// unmask gives text the secrets of the first sight that holds it or, failing that, each of its lines.
-func unmask(secrets func() *guard.Secrets, text string, sights []Sight) string {
+// unmask gives text the secrets of the first sighting that holds it or, failing that, each of its lines.
+func unmask(secrets func() *guard.Secrets, text string, sightings []Sighting) string {
 	if !strings.Contains(text, guard.Mask) {
 		return text
 	}
-	masked := make([]string, len(sights))
+	masked := make([]string, len(sightings))
 	find := func(part string) (string, bool) {
-		for i, s := range sights {
+		for i, s := range sightings {
 			if masked[i] == "" {
 				masked[i] = secrets().Mask(s.Text)
 			}

@@ -15,7 +15,7 @@ const defaultPeer = "user"
 
 // Supported returns an Unsupported error if the home's agent cannot use Honcho.
 func Supported(home store.Home) error {
-	return home.Hosts("Honcho memory", "choose an agent that has it, with --agent")
+	return home.Supports("Honcho memory", "choose an agent that has it, with --agent")
 }
 
 // Open returns the client of a home, without contacting anything. It is Unsupported unless Honcho is set up.

@@ -66,7 +66,7 @@ func (d *document) used(entries []string) int { return d.content.Size(d.stored(e
 // saved: they must be within every limit, or at least take no more of it than the file does.
 func (d *document) meter(entries []string) (Meter, bool) {
 	if m, ok := d.content.(*markdown); ok {
-		return m.weigh(m.bytesWith(d.stored(entries)))
+		return m.checkLimits(m.bytesWith(d.stored(entries)))
 	}
 	meter := Meter{Unit: d.rules.Unit.Name, Used: d.used(entries), Limit: d.Limit}
 	return meter, d.Unlimited || fits(meter.Used, d.used(d.entries), d.Limit)

@@ -105,8 +105,8 @@ func (m *markdown) meterFor(data []byte) Meter {
 	return meters[min(chosen, len(meters)-1)]
 }
 
-// weigh is [document.meter] for the bytes that the file would have.
-func (m *markdown) weigh(data []byte) (Meter, bool) {
+// checkLimits is [document.meter] for the bytes that the file would have.
+func (m *markdown) checkLimits(data []byte) (Meter, bool) {
 	now := m.meters(m.data)
 	for i, meter := range m.meters(data) {
 		if !meter.unlimited && !fits(meter.Used, now[min(i, len(now)-1)].Used, meter.Room()) {

@@ -41,7 +41,7 @@ func (s *Store) retype(ctx context.Context, base File, text string) (File, error
 		if _, err := now.Verify(nil); err != nil {
 			return err
 		}
-		if meter, ok := now.weigh(data); !ok {
+		if meter, ok := now.checkLimits(data); !ok {
 			return d.overBudget(meter)
 		}
 		before := d.entries

@@ -136,7 +136,7 @@ func (f File) Follow(entry string, later File) string {
 func (f File) MeterRewritten(base File, text string) (Meter, bool) {
 	if f.Markdown() && base.Markdown() {
 		data, _ := f.markdown().merged(base.markdown(), store.UnixLines(text))
-		return f.markdown().weigh(data)
+		return f.markdown().checkLimits(data)
 	}
 	original, mine := base.Texts(), Parse(store.UnixLines(text))
 	for i, entry := range mine {

@@ -10,6 +10,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/guard"
+	"cairn/store/sys/jstext"
 	"cairn/store/sys/lazy"
 	"cairn/store/sys/textfmt"
 )
@@ -161,7 +162,7 @@ func (n *noteFile) size(text string) int {
 	if n.target == Identity {
 		return n.rules.Unit.Len(text)
 	}
-	return UTF16Len(text)
+	return jstext.Len(text)
 }
 
 func (n *noteFile) overCapacity(used int) error {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"cairn/store"
+	"cairn/store/files"
 )
 
 // searchedFolders are the folders of a home in which a copy of a text may be. The others hold programs,
@@ -26,7 +27,7 @@ var storeFiles = []string{
 func (s *Store) searchFiles(t *Traces, handled map[string]bool) {
 	visit := func(path string, entry fs.DirEntry, err error) error {
 		file, holds := s.home.File(path), false
-		if own, err := filepath.Rel(s.home.Own(), path); err == nil && filepath.IsLocal(own) {
+		if own, ok := files.Rel(s.home.Own(), path); ok {
 			file = "cairn/" + filepath.ToSlash(own)
 		}
 		switch {
@@ -73,8 +74,7 @@ func (s *Store) searchFiles(t *Traces, handled map[string]bool) {
 func (s *Store) guestRoots() []string {
 	roots := []string{s.home.Own(), s.home.SkillPath()}
 	for _, pattern := range s.home.Layout().Copies {
-		names, _ := fs.Glob(os.DirFS(s.home.Dir), pattern) // the patterns are valid
-		for _, name := range names {
+		for _, name := range files.Glob(s.home.Dir, pattern) {
 			roots = append(roots, s.home.Path(name))
 		}
 	}
@@ -82,7 +82,7 @@ func (s *Store) guestRoots() []string {
 		roots = append(roots, s.home.Path(spec.Path))
 	}
 	for i, root := range roots {
-		if info, err := os.Stat(root); err == nil && info.IsDir() {
+		if files.IsDir(root) {
 			roots[i] += string(filepath.Separator) // so that the walk enters a link
 		}
 	}

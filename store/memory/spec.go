@@ -3,7 +3,6 @@ package memory
 import (
 	"cmp"
 	"time"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"cairn/store"
@@ -36,7 +35,7 @@ type Spec struct {
 	Generated bool    // the agent rewrites it by itself, so an edit may not last
 
 	label      string // what messages call the file, where its base name would not tell it from another
-	passedOver bool   // the agent names another file as its default
+	notDefault bool   // the agent names another file as its default
 }
 
 // Settings is the configurable part of a [Spec].
@@ -153,15 +152,6 @@ type Unit struct {
 	Name    string // plural
 	Len     func(text string) int
 	Percent func(used, limit int) int // as the agent shows it
-}
-
-// UTF16Len returns the length of text in UTF-16 code units, as JavaScript counts.
-func UTF16Len(text string) int {
-	n := 0
-	for _, r := range text {
-		n += utf16.RuneLen(r)
-	}
-	return n
 }
 
 func (r Rules) withDefaults() Rules {

@@ -74,7 +74,7 @@ func (t Target) Command(verb string) string {
 
 // command is [Target.Command], which also names [Notes] where that is not the default.
 func (s Spec) command(verb string) string {
-	if s.Target == Notes && s.passedOver {
+	if s.Target == Notes && s.notDefault {
 		verb += " --target " + string(Notes)
 	}
 	return s.Target.Command(verb)
@@ -143,7 +143,7 @@ func (s *Store) specs() (all specs) {
 	}
 	_, chosen := all.find(func(s Spec) bool { return s.Default })
 	for i, spec := range all {
-		all[i].passedOver = chosen && !spec.Default
+		all[i].notDefault = chosen && !spec.Default
 		// By its name alone, a file at the top of the home would pass for the project's.
 		if namesakes[spec.name()] > 1 || s.home.Layout().Guest && path.Dir(spec.Path) == "." {
 			all[i].label = s.shortPath(s.home.Path(spec.Path))
@@ -154,7 +154,7 @@ func (s *Store) specs() (all specs) {
 
 // shortPath returns an absolute path from the project if it is inside, and otherwise from ~.
 func (s *Store) shortPath(file string) string {
-	if rel, err := filepath.Rel(s.home.Project, file); err == nil && filepath.IsLocal(rel) {
+	if rel, ok := files.Rel(s.home.Project, file); ok {
 		return filepath.ToSlash(rel)
 	}
 	return filepath.ToSlash(files.AbbreviateHome(file))

@@ -52,7 +52,7 @@ func (s *Store) Resolve(text string, notes ...Target) (Target, error) {
 	case word == Notes && len(all) > 0: // every client of a memory tool knows this name
 		return s.Default(), nil
 	case slices.Contains(notes, word):
-		return "", s.lacks(word)
+		return "", lacksNote(s.home, word)
 	}
 	return "", s.unknown(text, all, notes...)
 }
@@ -102,8 +102,6 @@ func (s *Store) unknown(text string, all specs, notes ...Target) error {
 
 // Has reports whether the agent's homes have a kind of note: [Identity], [Scratchpad] or [Daily].
 func (s *Store) Has(note Target) bool { return s.Rules().notePath(note, "") != "" }
-
-func (s *Store) lacks(note Target) error { return lacksNote(s.home, note) }
 
 func lacksNote(home store.Home, note Target) error {
 	name := map[Target]string{Identity: "identity file", Scratchpad: "scratchpad", Daily: "daily logs"}[note]

@@ -182,8 +182,8 @@ func (d *document) revertLines(tx *store.Tx, m *markdown, text string, before []
 	}
 	old := parseMarkdown(m.path, before, m.measure)
 	data := m.retype(text, old.lines...)
-	if meter, ok := m.weigh(data); !ok {
-		if _, ok := old.weigh(data); !ok {
+	if meter, ok := m.checkLimits(data); !ok {
+		if _, ok := old.checkLimits(data); !ok {
 			return d.overBudget(meter)
 		}
 	}

@@ -5,11 +5,10 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
-	"net/url"
-	"path/filepath"
-	"strings"
 
 	_ "modernc.org/sqlite" // the driver
+
+	"cairn/store/files"
 )
 
 // indexFile is the SQLite copy of the engrams from which PLUR lists and recalls in a large store, or with
@@ -29,7 +28,7 @@ const engramDefaults = `{"version": 2, "consolidated": false, "visibility": "pri
 // would make a new one and any other would go on reading the old. Resetting user_version has the next PLUR that
 // starts rebuild every row from the YAML, so the rows written here need only serve until then.
 func (s *Store) updateIndex(ctx context.Context, path string, before, after *document) error {
-	if after.shape != engramShape || !exists(s.path(indexFile)) {
+	if after.shape != engramShape || !files.Exists(s.path(indexFile)) {
 		return nil
 	}
 	sources, _ := s.sources()
@@ -42,11 +41,8 @@ func (s *Store) updateIndex(ctx context.Context, path string, before, after *doc
 }
 
 func (s *Store) writeRows(ctx context.Context, src *source, before, after *document) error {
-	address := url.URL{
-		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(s.path(indexFile)), "/"),
-		RawQuery: "mode=rw&_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=secure_delete(1)",
-	}
-	db, err := sql.Open("sqlite", address.String())
+	const options = "mode=rw&_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=secure_delete(1)"
+	db, err := sql.Open("sqlite", files.URL(s.path(indexFile), options))
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"cairn/store"
+	"cairn/store/files"
 	"cairn/store/yamldoc"
 )
 
@@ -39,8 +40,8 @@ type manifest struct {
 // The error says why PLUR would not load the pack.
 func readManifest(dir string) (manifest, error) {
 	name := "SKILL.md"
-	if !exists(filepath.Join(dir, name)) {
-		if name = "manifest.yaml"; !exists(filepath.Join(dir, name)) {
+	if !files.Exists(filepath.Join(dir, name)) {
+		if name = "manifest.yaml"; !files.Exists(filepath.Join(dir, name)) {
 			return manifest{}, errors.New("it has no SKILL.md")
 		}
 	}

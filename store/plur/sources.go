@@ -57,18 +57,13 @@ func (s *Store) sources() (sources []source, warnings []string) {
 	}
 	packs, _ := os.ReadDir(s.path("packs")) // most stores have none
 	for _, pack := range packs {
-		if path := s.path("packs", pack.Name(), engramsFile); exists(path) {
+		if path := s.path("packs", pack.Name(), engramsFile); files.Exists(path) {
 			src := source{path: path, origin: "pack:" + pack.Name(), pack: true, readOnly: true}
 			src.manifest, src.unloaded = readManifest(filepath.Dir(path))
 			add(src)
 		}
 	}
 	return sources, warnings
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 func sameFile(a, b string) bool {
@@ -111,10 +106,10 @@ func parseSettings(text string) (*yaml.Node, error) {
 func (s *Store) nearest(name string) string {
 	user, _ := os.UserHomeDir()
 	for dir := s.workDir; dir != "" && !sameFile(dir, user); dir = filepath.Dir(dir) {
-		if path := filepath.Join(dir, name); exists(path) {
+		if path := filepath.Join(dir, name); files.Exists(path) {
 			return path
 		}
-		if exists(filepath.Join(dir, ".git")) || dir == filepath.Dir(dir) {
+		if files.Exists(filepath.Join(dir, ".git")) || dir == filepath.Dir(dir) {
 			break
 		}
 	}

@@ -43,10 +43,8 @@ type LeftOut struct {
 // and nothing else changes. It is NotFound for a missing home, Conflict if file exists and may not be replaced, and
 // BadArguments if it is not a place for an archive.
 func Export(ctx context.Context, home store.Home, db *sessions.DB, file string, o ExportOptions) (Exported, error) {
-	if err := home.Hosts(
-		"profile archives",
-		"`cairn sessions export FILE` saves its conversations; its memory and skills are plain files",
-	); err != nil {
+	const instead = "`cairn sessions export FILE` saves its conversations; its memory and skills are plain files"
+	if err := home.Supports("profile archives", instead); err != nil {
 		return Exported{}, err
 	}
 	if !home.Exists() {
@@ -102,7 +100,7 @@ func destination(home store.Home, file string, replace bool) (string, error) {
 	root, _ := filepath.EvalSymlinks(home.Root()) // it holds the home, which exists
 	own, _ := filepath.EvalSymlinks(home.Dir)
 	database, _ := os.Stat(home.Path(stateDB)) // os.SameFile accepts nil
-	inHome := within(root, folder) || within(own, folder)
+	inHome := files.Within(root, folder) || files.Within(own, folder)
 	if os.SameFile(info, database) || inHome && !hasAnySuffix(dest, ".tar.gz .tgz") {
 		return "", store.Errorf(store.BadArguments, "%s could be taken for one of the agent's own files", file).Hintf(hint)
 	}

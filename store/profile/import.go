@@ -31,7 +31,7 @@ type Imported struct {
 // unpacks to too much.
 func Import(ctx context.Context, home store.Home, file, name string, audit Auditor, progress store.Progress) (done Imported, err error) {
 	if err := cmp.Or(
-		home.Hosts("profile archives", "choose the archive's own agent with --agent, or name an empty folder with --home"),
+		home.Supports("profile archives", "choose the archive's own agent with --agent, or name an empty folder with --home"),
 		home.Writable(),
 	); err != nil {
 		return Imported{}, err

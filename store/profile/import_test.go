@@ -277,7 +277,7 @@ func FuzzImportStaysInItsFolder(f *testing.F) {
 		must(t, os.Mkdir(own, 0o700))
 		accepted := r.unpack(t.Context(), own) == nil
 		must(t, filepath.WalkDir(dir, func(name string, _ fs.DirEntry, _ error) error {
-			if target, _ := filepath.EvalSymlinks(name); name != dir && (!within(own, name) || accepted && !within(own, target)) {
+			if target, _ := filepath.EvalSymlinks(name); name != dir && (!files.Within(own, name) || accepted && !files.Within(own, target)) {
 				t.Errorf("%s leads to %q", name, target)
 			}
 			return nil

@@ -72,7 +72,7 @@ func (p *plan) includeExternalSkills() {
 	config := p.home.Config()
 	for _, dir := range append(config.Strings("skills.external_dirs"), config.Strings("skills.create_dir")...) {
 		if full, _ := files.ExpandHome(dir); filepath.IsAbs(full) {
-			if below, err := filepath.Rel(p.dir, store.ResolveSymlinks(full)); err == nil && filepath.IsLocal(below) {
+			if below, ok := files.Rel(p.dir, store.ResolveSymlinks(full)); ok {
 				p.warnf("config.yaml names %s by its full path; after an import, change that to %s", dir, below)
 				dir = below
 			}
@@ -188,7 +188,7 @@ func (p *plan) followLink(it item, at *walkState) (reason string) {
 	workspace := p.home.Layout().Workspace
 	memory := strings.HasPrefix(it.name, "memories/") || strings.HasPrefix(it.name, workspace+"/")
 	switch {
-	case folder && slices.ContainsFunc(at.ancestors, func(above string) bool { return within(it.source, above) }):
+	case folder && slices.ContainsFunc(at.ancestors, func(above string) bool { return files.Within(it.source, above) }):
 		return "a link that leads back to itself"
 	case p.targetExcluded(it):
 		return "a link to credentials, or to something else that is left out"
@@ -197,7 +197,7 @@ func (p *plan) followLink(it item, at *walkState) (reason string) {
 		!folder && hasAnySuffix(it.name, ".md") && (memory || path.Dir(it.name) == "."),
 		!folder && inList(path.Base(it.name), "SKILL.md DESCRIPTION.md"):
 		return ""
-	case at.skill != "" && (within(at.skill, it.source) || within(filepath.Join(p.dir, p.home.SkillFile()), it.source)):
+	case at.skill != "" && (files.Within(at.skill, it.source) || files.Within(filepath.Join(p.dir, p.home.SkillFile()), it.source)):
 		return ""
 	case folder && !memory && holdsSkill(it.source, skillDepth):
 		at.skill, at.inLinkedSkills = "", true
@@ -222,7 +222,7 @@ func (p *plan) targetExcluded(it item) bool {
 		return true
 	}
 	return slices.ContainsFunc([]string{"cairn", "logs", "backups"}, func(own string) bool {
-		return within(filepath.Join(p.dir, own), it.source)
+		return files.Within(filepath.Join(p.dir, own), it.source)
 	})
 }
 
@@ -241,8 +241,7 @@ func holdsSkill(dir string, depth int) bool {
 
 func (p *plan) learnSignIns() {
 	for pattern := range strings.FieldsSeq(signInFiles) {
-		names, _ := fs.Glob(os.DirFS(p.dir), pattern) // the patterns are valid
-		for _, name := range names {
+		for _, name := range files.Glob(p.dir, pattern) {
 			source := filepath.Join(p.dir, name)
 			if info, err := os.Stat(source); err == nil {
 				p.learnSecrets(item{name, source, info}, reasonCredentials)

@@ -3,7 +3,6 @@ package profile
 import (
 	"io/fs"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -165,10 +164,4 @@ func inList(word, list string) bool { return slices.Contains(strings.Fields(list
 // hasAnySuffix reports whether s ends in one of a space-separated list.
 func hasAnySuffix(s, suffixes string) bool {
 	return slices.ContainsFunc(strings.Fields(suffixes), func(suffix string) bool { return strings.HasSuffix(s, suffix) })
-}
-
-// within reports whether file is folder or lies below it.
-func within(folder, file string) bool {
-	rel, err := filepath.Rel(folder, file)
-	return err == nil && filepath.IsLocal(rel)
 }

@@ -124,7 +124,7 @@ func (p Program) Command(ctx context.Context, s sessions.Session) (*exec.Cmd, er
 // Dir returns the folder in which s is continued, which is the working folder if its own is unknown or gone.
 // An agent with transcripts would go on to edit the wrong project there, so for it a folder that is gone is [store.NotFound].
 func (p Program) Dir(s sessions.Session) (string, error) {
-	if info, err := os.Stat(s.Cwd); err == nil && info.IsDir() && filepath.IsAbs(s.Cwd) {
+	if files.IsDir(s.Cwd) && filepath.IsAbs(s.Cwd) {
 		return s.Cwd, nil
 	}
 	if _, ok := p.home.Agent.(transcript.Agent); ok && s.Cwd != "" {

@@ -2,9 +2,9 @@ package sessions
 
 import (
 	"encoding/json"
-	"path/filepath"
 	"strings"
 
+	"cairn/store/files"
 	"cairn/store/sessions/internal/conv"
 	"cairn/store/sys/lazy"
 )
@@ -28,7 +28,7 @@ func (c ToolCall) Subject(project string) string {
 		return ""
 	}
 	relative := func(path string) string {
-		if rel, err := filepath.Rel(project, path); err == nil && filepath.IsLocal(rel) {
+		if rel, ok := files.Rel(project, path); ok {
 			return rel
 		}
 		return path

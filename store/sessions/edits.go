@@ -46,14 +46,14 @@ func (sdb *DB) FileEdits(ctx context.Context, wanted func(path string) bool) ([]
 				return e, err
 			})
 		for i := 0; i < len(edits) && err == nil; i++ {
-			err = edits[i].leaveSubagent(ctx, tx)
+			err = edits[i].moveToParent(ctx, tx)
 		}
 		return edits, err
 	})
 }
 
-// leaveSubagent moves a subagent's edit to the place in the person's conversation at which the subagent started.
-func (e *FileEdit) leaveSubagent(ctx context.Context, tx *db.Tx) error {
+// moveToParent moves a subagent's edit to the place in the person's conversation at which the subagent started.
+func (e *FileEdit) moveToParent(ctx context.Context, tx *db.Tx) error {
 	const deepest = 16 // bounds a loop in damaged transcripts
 	for range deepest {
 		var parent string

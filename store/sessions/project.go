@@ -13,6 +13,7 @@ import (
 	"cairn/store"
 	"cairn/store/files"
 	"cairn/store/sessions/internal/db"
+	"cairn/store/sys/git"
 )
 
 // folderSQL selects the columns of a [folder] for session s.
@@ -77,8 +78,7 @@ func below(dir string) (func(string) bool, error) {
 	return func(path string) bool {
 		path, _ = files.ExpandHome(path) // on an error it matches no root
 		return slices.ContainsFunc(roots, func(root string) bool {
-			rel, err := filepath.Rel(root, path)
-			return err == nil && filepath.IsLocal(rel)
+			return files.Within(root, path)
 		})
 	}, nil
 }
@@ -100,12 +100,10 @@ func workspace() string {
 	return repository(start)
 }
 
-// repository returns the root of the git repository that holds start, or else start.
+// repository returns the root of the git repository that holds start, or else start. The top of the disk is no project.
 func repository(start string) string {
-	for dir := start; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
+	if root := git.Root(start); root != "" && root != filepath.Dir(root) {
+		return root
 	}
 	return start
 }

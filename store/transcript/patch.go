@@ -2,7 +2,6 @@ package transcript
 
 import (
 	"cmp"
-	"path/filepath"
 	"strings"
 
 	"cairn/store/files"
@@ -10,13 +9,10 @@ import (
 
 // Resolve returns the absolute path that a call made in dir means by path.
 func Resolve(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
 	if expanded, err := files.ExpandHome(path); err == nil && strings.HasPrefix(path, "~") {
 		return expanded
 	}
-	return filepath.Join(dir, path)
+	return files.Abs(dir, path)
 }
 
 // PatchEdits returns the edits that the patch in text asks for, in the form of the apply_patch tool. Paths start from dir.

@@ -1,12 +1,13 @@
 package yamldoc
 
 import (
-	"encoding/json"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"cairn/store/sys/plainjson"
 )
 
 // ReplaceScalars returns text with each scalar set to value(node) and each comment to comment(text). No other byte changes.
@@ -51,7 +52,7 @@ func (s *scalarSplicer) scalar(node *yaml.Node, value string) {
 		s.out.WriteString(s.text[body:to])
 	} else {
 		s.copyGap(from)
-		s.out.WriteString(jsonQuote(value))
+		s.out.WriteString(plainjson.Quote(value))
 	}
 	s.done = to
 }
@@ -136,13 +137,4 @@ func (s *scalarSplicer) endOfQuoted(i int, mark, escape string) int {
 		}
 	}
 	return -1
-}
-
-// jsonQuote quotes value in a form that is valid in both YAML and JSON.
-func jsonQuote(value string) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // a string always encodes
-	return strings.TrimSuffix(out.String(), "\n")
 }

@@ -65,7 +65,7 @@ func (r *root) chooseAgent(cmd *cobra.Command) error {
 
 // lookElsewhere names the way to the homes that were not looked in, if the user chose none and there are others.
 func (c env) lookElsewhere() string {
-	if !c.app.PassesOverHomes() {
+	if !c.app.HasUnchosenHomes() {
 		return ""
 	}
 	return "--agent all looks in every agent and profile, not only in " + files.AbbreviateHome(c.app.Home().Dir)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"cairn/store/sys/textfmt"
+	"cairn/store/memory"
 	"cairn/themes"
 	"cairn/views/internal/widget"
 )
@@ -118,7 +118,7 @@ func (t *tab) meters() []string {
 		unit = " " + meter.Unit
 	}
 	if f.Unlimited {
-		size := textfmt.Count(used, strings.TrimSuffix(f.Unit, "s"), f.Unit)
+		size := memory.Amount(used, f.Unit)
 		return []string{theme.Muted.Render(widget.Dotted(size, "no limit")), theme.Muted.Render("no limit"), ""}
 	}
 	used += meter.Shared

@@ -24,14 +24,8 @@ func (t *tab) markAction() views.Action {
 		return t.layout()
 	}
 	title := "Mark or unmark it, to export " + either(t.db.Changeable() == nil, "or delete several", "several")
-	return views.Action{
-		Key:   views.Key(either(marked, "unmark", "mark"), " "),
-		Title: title,
-		Run:   t.picking(toggle),
-	}.Unless(
-		!found,
-		noConversation,
-	)
+	mark := views.Action{Key: views.Key(either(marked, "unmark", "mark"), " "), Title: title, Run: t.picking(toggle)}
+	return mark.Unless(!found, noConversation)
 }
 
 func (t *tab) unmarkAll() tea.Cmd {

@@ -28,10 +28,10 @@ func (c *Client) fetchLocal(ctx context.Context, id string, progress store.Progr
 	if filepath.Base(top) == manifest {
 		top = filepath.Dir(top)
 	}
-	if repo, _, hasPart := strings.Cut(top, "#"); !isDir(top) && hasPart && isDir(repo) || isBareRepo(top) {
+	if repo, _, hasPart := strings.Cut(top, "#"); !files.IsDir(top) && hasPart && files.IsDir(repo) || isBareRepo(top) {
 		return c.fetchGit(ctx, "file://"+filepath.ToSlash(top), progress)
 	}
-	if !isDir(top) {
+	if !files.IsDir(top) {
 		return Bundle{}, store.Errorf(store.NotFound, "%s is not a folder", top).Hintf("give the folder that holds the skill's %s", manifest)
 	}
 	dirs, err := localSkills(ctx, top)
@@ -46,14 +46,9 @@ func (c *Client) fetchLocal(ctx context.Context, id string, progress store.Progr
 	return readFolder(ctx, identify(dir))
 }
 
-func isDir(p string) bool {
-	info, err := os.Stat(p)
-	return err == nil && info.IsDir()
-}
-
 func isBareRepo(dir string) bool {
 	_, err := os.Stat(filepath.Join(dir, "HEAD"))
-	return err == nil && isDir(filepath.Join(dir, "objects")) && isDir(filepath.Join(dir, "refs"))
+	return err == nil && files.IsDir(filepath.Join(dir, "objects")) && files.IsDir(filepath.Join(dir, "refs"))
 }
 
 // localSkills lists the outermost folders of top that hold a skill.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"cairn/store"
+	"cairn/store/files"
 	"cairn/store/sys/lazy"
 )
 
@@ -169,7 +170,7 @@ const officialFolder = "optional-skills"
 // localOfficialDir returns the optional-skills folder of a local Hermes installation, or "".
 func (c *Client) localOfficialDir() string {
 	for _, dir := range []string{c.officialDir, filepath.Join(c.home.Root(), "hermes-agent", officialFolder)} {
-		if isDir(dir) {
+		if files.IsDir(dir) {
 			return dir
 		}
 	}

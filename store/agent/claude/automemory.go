@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"unicode/utf16"
 
 	"cairn/store"
 	"cairn/store/memory"
+	"cairn/store/sys/jstext"
 )
 
 const (
@@ -39,8 +39,8 @@ func findAutoMemory(home store.Home, s settings) (a autoMemory) {
 	}
 	const variable = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
 	enabled, file := setting[bool](s, "autoMemoryEnabled")
-	if disabled, set := s.flag(home, variable); s.allOff(home) != "" {
-		a.off = s.allOff(home)
+	if disabled, set := s.flag(home, variable); s.disabledReason(home) != "" {
+		a.off = s.disabledReason(home)
 	} else if disabled {
 		a.off = variable + " is set"
 	} else if !set && file != "" && !enabled {
@@ -54,23 +54,13 @@ func loadedPart(text string) string {
 	if lines := strings.SplitN(text, "\n", maxIndexLines+1); len(lines) > maxIndexLines {
 		text = text[:len(text)-len(lines[maxIndexLines])-1]
 	}
-	if memory.UTF16Len(text) <= maxIndexUnits {
+	if jstext.Len(text) <= maxIndexUnits {
 		return text
 	}
-	if end := strings.LastIndexByte(headUnits(text, maxIndexUnits+1), '\n'); end > 0 {
+	if end := strings.LastIndexByte(jstext.Head(text, maxIndexUnits+1), '\n'); end > 0 {
 		return text[:end]
 	}
-	return headUnits(text, maxIndexUnits)
-}
-
-// headUnits returns the characters of text that fit in n UTF-16 units.
-func headUnits(text string, n int) string {
-	for i, r := range text {
-		if n -= utf16.RuneLen(r); n < 0 {
-			return text[:i]
-		}
-	}
-	return text
+	return jstext.Head(text, maxIndexUnits)
 }
 
 func countLines(text string) int {
@@ -86,7 +76,7 @@ func sentIndex(text string) string {
 	if kept == text {
 		return text
 	}
-	lines, units := countLines(text), memory.UTF16Len(text)
+	lines, units := countLines(text), jstext.Len(text)
 	size := fmt.Sprintf("%d lines and %s", lines, kilobytes(units))
 	if units <= maxIndexUnits {
 		size = fmt.Sprintf("%d lines (limit: %d)", lines, maxIndexLines)
@@ -106,11 +96,11 @@ func sentIndex(text string) string {
 
 // excerpt shortens a line as the warning does: at a space, if there is one in the second half.
 func excerpt(line string) string {
-	if memory.UTF16Len(line) <= maxQuoted {
+	if jstext.Len(line) <= maxQuoted {
 		return line
 	}
-	line = headUnits(line, maxQuoted-1)
-	if end := strings.LastIndexByte(line, ' '); end > 0 && memory.UTF16Len(strings.TrimSpace(line[:end])) > maxQuoted/2 {
+	line = jstext.Head(line, maxQuoted-1)
+	if end := strings.LastIndexByte(line, ' '); end > 0 && jstext.Len(strings.TrimSpace(line[:end])) > maxQuoted/2 {
 		line = line[:end]
 	}
 	return strings.TrimSpace(line) + "…"
@@ -130,9 +120,9 @@ func measureIndex(data []byte) memory.Reading {
 	d := parseDocument(data)
 	r := memory.Reading{Meters: []memory.Meter{
 		{Unit: "lines", Used: countLines(d.text), Limit: maxIndexLines},
-		{Unit: "characters", Used: memory.UTF16Len(d.text), Limit: maxIndexUnits},
+		{Unit: "characters", Used: jstext.Len(d.text), Limit: maxIndexUnits},
 	}}
-	if lost := strings.TrimLeftFunc(d.text[len(loadedPart(d.text)):], isSpace); lost != "" {
+	if lost := strings.TrimLeftFunc(d.text[len(loadedPart(d.text)):], jstext.IsSpace); lost != "" {
 		r.Gap = memory.Gap{First: d.lineOf(len(d.text) - len(lost)), Last: d.lineOf(len(d.text) - 1)}
 	}
 	return r

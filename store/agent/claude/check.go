@@ -14,6 +14,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/doctor/checkup"
+	"cairn/store/files"
 	"cairn/store/jsondoc"
 	"cairn/store/memory"
 	"cairn/store/sys/lazy"
@@ -31,10 +32,7 @@ const (
 
 // CheckMemory checks that Claude Code can decode a file.
 func (Agent) CheckMemory(r *checkup.Report, file memory.File) {
-	if encoding := checkup.EncodingOf(file.Path); checkup.NotUTF8(encoding) {
-		r.Fail("memory.format", "%s is not UTF-8 (it reads as %s), so Claude Code misreads it", file.Name(), encoding).
-			Hintf("%s", store.IconvHint)
-	}
+	r.CheckUTF8(file, store.IconvHint)
 }
 
 // CheckHome checks the settings, the links between MEMORY.md and its topic files, and how long transcripts have left.
@@ -80,17 +78,17 @@ func checkTopics(r *checkup.Report, auto autoMemory) {
 	whole := parseDocument(data).text
 	for _, link := range topicLink().FindAllStringSubmatch(whole, -1) {
 		target, _ := url.PathUnescape(link[1])
-		if !exists(resolve(r.Home, auto.dir, target)) && !exists(resolve(r.Home, auto.dir, link[1])) {
+		if !files.Exists(resolve(r.Home, auto.dir, target)) && !files.Exists(resolve(r.Home, auto.dir, link[1])) {
 			r.Warn(name, "MEMORY.md links to %s, and there is no such file", path.Base(link[1])).
 				Hintf("correct or remove that line with `cairn memory edit`")
 		}
 	}
 	topics, loaded := auto.topics(), loadedPart(whole)
 	for _, topic := range topics {
-		if !names(whole, topic) {
+		if !mentions(whole, topic) {
 			r.Warn(name, "MEMORY.md does not link to the topic file %s, so Claude Code is not told of it", topic).
 				Hintf("add a line such as \"- [Title](%s)\" with `cairn memory add`, or delete the file", topic)
-		} else if !names(loaded, topic) {
+		} else if !mentions(loaded, topic) {
 			r.Warn(name, "MEMORY.md links to the topic file %s only after its cut, so Claude Code is not told of it", topic).
 				Hintf("make room with `cairn memory tidy`")
 		}
@@ -100,8 +98,8 @@ func checkTopics(r *checkup.Report, auto autoMemory) {
 	}
 }
 
-// names reports whether text holds the name of a topic file, and not just as the end of a longer one.
-func names(text, topic string) bool {
+// mentions reports whether text holds the name of a topic file, and not just as the end of a longer one.
+func mentions(text, topic string) bool {
 	name := regexp.QuoteMeta(topic) + "|" + regexp.QuoteMeta((&url.URL{Path: topic}).EscapedPath()) + `|\[\[` +
 		regexp.QuoteMeta(strings.TrimSuffix(topic, ".md")) + `\]\]`
 	matched, _ := regexp.MatchString(`(?:^|[^\pL\pN_-])(?:`+name+`)`, text)

@@ -13,6 +13,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/agent"
+	"cairn/store/files"
 	"cairn/store/memory"
 )
 
@@ -87,28 +88,28 @@ func loadInstructions(home store.Home) *loader {
 // search finds the files anew, and reports whether a CLAUDE.md of the project is loaded.
 func (l *loader) search(withAgents bool) (hasClaude bool) {
 	l.files, l.inputs, l.seen = nil, nil, map[string]bool{}
-	off := l.settings.allOff(l.home)
+	off := l.settings.disabledReason(l.home)
 	managed, user := route{scope: scopeManaged, never: off}, route{scope: scopeUser, never: off}
 	l.load(filepath.Join(managedDir(l.home), "CLAUDE.md"), managed)
-	l.loadRules(filepath.Join(managedDir(l.home), ".claude", "rules"), managed)
+	l.loadRules(filepath.Join(managedDir(l.home), dotDir, "rules"), managed)
 	l.load(l.home.Path("CLAUDE.md"), user)
 	l.loadRules(l.home.Path("rules"), user)
 
 	worktree, main := gitRoot(l.home), projectRoot(l.home)
 	for _, dir := range foldersTo(l.home) {
 		shared := route{scope: scopeProject, never: off}
-		if worktree != "" && within(main, worktree) && within(main, dir) && !within(worktree, dir) {
+		if worktree != "" && files.Within(main, worktree) && files.Within(main, dir) && !files.Within(worktree, dir) {
 			shared.never = "a worktree has its own copy of the repository's files"
 		}
-		found := []bool{l.load(filepath.Join(dir, "CLAUDE.md"), shared), l.load(filepath.Join(dir, ".claude", "CLAUDE.md"), shared)}
-		l.loadRules(filepath.Join(dir, ".claude", "rules"), shared)
+		found := []bool{l.load(filepath.Join(dir, "CLAUDE.md"), shared), l.load(filepath.Join(dir, dotDir, "CLAUDE.md"), shared)}
+		l.loadRules(filepath.Join(dir, dotDir, "rules"), shared)
 		found = append(found, l.load(filepath.Join(dir, "CLAUDE.local.md"), route{scope: scopeLocal, never: off}))
 		hasClaude = hasClaude || slices.Contains(found, true)
 		if !withAgents && shared.never == "" {
 			shared.never = "a CLAUDE.md or CLAUDE.local.md takes its place; to load both, write @AGENTS.md in that file"
 		}
 		l.load(filepath.Join(dir, "AGENTS.md"), shared)
-		l.load(filepath.Join(dir, ".claude", "AGENTS.md"), shared)
+		l.load(filepath.Join(dir, dotDir, "AGENTS.md"), shared)
 		l.load(filepath.Join(dir, "AGENTS.override.md"), route{scope: scopeProject, never: "Claude Code reads no file of that name"})
 	}
 	return hasClaude
@@ -129,7 +130,7 @@ func (l *loader) load(path string, via route) bool {
 	var d document
 	if file.reason, file.faulty = l.refusal(path, resolved, via); file.reason.Cause != "" {
 		// A repository must not gain, through cairn, the user's other files that Claude Code denies it.
-		foreign := (file.reason == notApproved || via.linked) && !within(cmp.Or(gitRoot(l.home), l.start), resolved)
+		foreign := (file.reason == notApproved || via.linked) && !files.Within(cmp.Or(gitRoot(l.home), l.start), resolved)
 		file.unread = foreign || !isMarkdown(resolved)
 	} else if info.Size() > maxFileBytes {
 		file.reason, file.faulty = agent.Because("too large", tooLarge), true
@@ -156,7 +157,7 @@ func (l *loader) load(path string, via route) bool {
 // refusal says why a file is not even opened, or returns no reason.
 func (l *loader) refusal(path, resolved string, via route) (reason agent.Reason, faulty bool) {
 	ofProject := via.scope == scopeProject || via.scope == scopeLocal
-	leaves := via.hops > 0 && (!within(l.start, path) || !within(l.start, resolved))
+	leaves := via.hops > 0 && (!files.Within(l.start, path) || !files.Within(l.start, resolved))
 	switch {
 	case via.never != "":
 		return agent.Because("not loaded", via.never), false
@@ -177,7 +178,7 @@ func (l *loader) refusal(path, resolved string, via route) (reason agent.Reason,
 var notApproved = agent.Because("not approved", "it is outside the start folder; start Claude Code there and allow external imports")
 
 func (l *loader) loadImport(path string, via route) {
-	if !exists(path) {
+	if !files.Exists(path) {
 		path = strings.TrimRight(path, ".,;:!?)]}") // the end of a sentence
 	}
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && isMarkdown(path) { // anything else may be a handle or a package
@@ -200,10 +201,10 @@ func (l *loader) loadRules(dir string, via route) {
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
 		resolved, next := store.ResolveSymlinks(path), via
-		if resolved != path && via.scope == scopeProject && via.never == "" && !within(l.start, resolved) && !l.isApproved() {
+		if resolved != path && via.scope == scopeProject && via.never == "" && !files.Within(l.start, resolved) && !l.isApproved() {
 			next.never, next.linked = "a link leads to it, and "+notApproved.Explanation, true
 		}
-		if isDir(resolved) {
+		if files.IsDir(resolved) {
 			l.loadRules(resolved, next)
 		} else if strings.HasSuffix(path, ".md") {
 			l.load(resolved, next)
@@ -271,7 +272,7 @@ func (l *loader) isApproved() bool {
 
 func stateFile(home store.Home) string {
 	if home.Sealed || !needsVariable(home) {
-		return filepath.Join(userDir(home), ".claude.json")
+		return filepath.Join(agent.UserDir(home), ".claude.json")
 	}
 	return home.Path(".claude.json")
 }

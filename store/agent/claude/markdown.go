@@ -3,7 +3,6 @@ package claude
 import (
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
@@ -11,6 +10,7 @@ import (
 	textunicode "golang.org/x/text/encoding/unicode"
 
 	"cairn/store"
+	"cairn/store/sys/jstext"
 	"cairn/store/sys/lazy"
 	"cairn/store/yamldoc"
 )
@@ -56,13 +56,10 @@ func parseDocument(data []byte) document {
 	for _, part := range d.kept {
 		sent.WriteString(d.source[part.from:part.to])
 	}
-	d.text = strings.TrimLeftFunc(sent.String(), isSpace)
-	d.indent, d.text = sent.Len()-len(d.text), strings.TrimRightFunc(d.text, isSpace)
+	d.text = strings.TrimLeftFunc(sent.String(), jstext.IsSpace)
+	d.indent, d.text = sent.Len()-len(d.text), strings.TrimRightFunc(d.text, jstext.IsSpace)
 	return d
 }
-
-// isSpace reports whether JavaScript trims r.
-func isSpace(r rune) bool { return r == '\ufeff' || unicode.IsSpace(r) && r != '\u0085' }
 
 // commentBlock returns the lines of a block that starts with a comment, or an empty span for any other node.
 func commentBlock(node ast.Node) (s span) {

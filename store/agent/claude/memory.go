@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"cairn/store"
+	"cairn/store/files"
 	"cairn/store/memory"
+	"cairn/store/sys/jstext"
 )
 
 // Memory describes the instruction files in the order in which they are sent, then MEMORY.md and its
@@ -22,7 +24,7 @@ func (Agent) Memory(home store.Home) []memory.Spec {
 			last = append(last, spec)
 		}
 	}
-	if own := home.Path("CLAUDE.md"); !exists(own) {
+	if own := home.Path("CLAUDE.md"); !files.Exists(own) {
 		managed := slices.IndexFunc(l.files, func(file instruction) bool { return file.scope != scopeManaged })
 		first = slices.Insert(first, min(max(managed, 0), len(first)), memory.Spec{Path: own, Format: memory.Markdown(measureInstructions)})
 	}
@@ -97,5 +99,5 @@ func (Agent) MemoryInputs(home store.Home) []string {
 
 // Rules says that Claude Code counts as JavaScript does. It has no identity, checklist or daily log.
 func (Agent) Rules(store.Home) memory.Rules {
-	return memory.Rules{Unit: memory.Unit{Name: "characters", Len: memory.UTF16Len}}
+	return memory.Rules{Unit: memory.Unit{Name: "characters", Len: jstext.Len}}
 }

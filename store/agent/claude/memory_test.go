@@ -42,21 +42,8 @@ func newHome(t *testing.T, start string, files map[string]string) store.Home {
 
 func prompt(home store.Home) agent.Prompt {
 	return claude.Agent{}.Prompt(home, agent.PromptInput{
-		Skills:  func() agent.Block { return agent.Block{Name: agent.Skills} },
-		Engrams: func() []agent.Block { return nil },
-		Search:  func(bool) ([]string, []agent.Block) { return nil, nil },
+		Skills: func() agent.Block { return agent.Block{Name: agent.Skills} },
 	})
-}
-
-// sent returns the text of the prompt's files, as the model gets it.
-func sent(p agent.Prompt) string {
-	var texts []string
-	for _, b := range p.Blocks {
-		if b.Included {
-			texts = append(texts, b.Text)
-		}
-	}
-	return p.Join(texts)
 }
 
 func TestWhichFilesAreLoaded(t *testing.T) {
@@ -173,7 +160,7 @@ func TestTheLimitsOfTheIndex(t *testing.T) {
 		},
 	} {
 		home := newHome(t, "p", map[string]string{"memory/MEMORY.md": c.text})
-		_, warning, _ := strings.Cut(sent(prompt(home)), "\n> \n> WARNING: MEMORY.md is ")
+		_, warning, _ := strings.Cut(prompt(home).Text(), "\n> \n> WARNING: MEMORY.md is ")
 		gap := claude.MeasureIndex([]byte(c.text)).Gap
 		if !strings.HasPrefix(warning, c.warning) || (warning == "") != (c.warning == "") || gap != c.gap {
 			t.Errorf("%.20q: the gap is %v, and the warning %q", c.text, gap, warning)
@@ -203,7 +190,7 @@ func TestRecordedContexts(t *testing.T) {
 
 func TestARecordedPromptCountsByItsLatestCopies(t *testing.T) {
 	home := newHome(t, "p", map[string]string{"p/CLAUDE.md": "One", "p/CLAUDE.local.md": "Local", "memory/MEMORY.md": "- a\n- b"})
-	stored := sent(prompt(home))
+	stored := prompt(home).Text()
 	local := filepath.Join(home.Project, "CLAUDE.local.md")
 	stored += "\n\n<system-reminder>\nThese differ:\n\nContents of " + filepath.Join(home.Project, "CLAUDE.md") +
 		" (project instructions, checked into the codebase):\n\nTwo\n\nInstructions no longer present: " + local + "\n</system-reminder>"

@@ -48,8 +48,8 @@ func (p *parser) flush() error {
 	return nil
 }
 
-// say adds a message that is only text, unless there is none.
-func (p *parser) say(role transcript.Role, text string, skills ...string) error {
+// addText adds a message that is only text, unless there is none.
+func (p *parser) addText(role transcript.Role, text string, skills ...string) error {
 	if text == "" {
 		return nil
 	}
@@ -69,7 +69,7 @@ func (p *parser) user() error {
 		return err
 	}
 	if r.summary {
-		return p.say(transcript.Summary, summaryText(contentText(content)))
+		return p.addText(transcript.Summary, summaryText(contentText(content)))
 	}
 	text := contentText(content)
 	starts := func(prefixes ...string) bool {
@@ -77,30 +77,30 @@ func (p *parser) user() error {
 	}
 	switch {
 	case !fromPerson(r.origin) || r.promptSource.Is("system"):
-		return p.say(transcript.Notice, element(text, "summary"))
+		return p.addText(transcript.Notice, element(text, "summary"))
 	case starts("<command-message>") && element(text, "command-name") != "":
 		name := strings.TrimPrefix(element(text, "command-name"), "/")
-		return p.say(transcript.Person, join("/"+name, " ", typedText(element(text, "command-args"))), name)
+		return p.addText(transcript.Person, join("/"+name, " ", typedText(element(text, "command-args"))), name)
 	case starts("<command-name>/plan<") && !slices.Contains([]string{"", "open"}, element(text, "command-args")):
 		// This built-in command sends its arguments as a prompt, and no other row holds them.
-		return p.say(transcript.Person, "/plan "+typedText(element(text, "command-args")))
+		return p.addText(transcript.Person, "/plan "+typedText(element(text, "command-args")))
 	case r.promptSource.IsString() && !strings.Contains(text, "</"): // a prompt that only begins like one of those below
-		return p.say(transcript.Person, typedText(text))
+		return p.addText(transcript.Person, typedText(text))
 	case starts("<task-notification>"):
-		return p.say(transcript.Notice, element(text, "summary"))
+		return p.addText(transcript.Notice, element(text, "summary"))
 	case starts("[Request interrupted by user"):
-		return p.say(transcript.Notice, "Interrupted")
+		return p.addText(transcript.Notice, "Interrupted")
 	case starts("<bash-input>"):
-		return p.say(transcript.Notice, "! "+element(text, "bash-input"))
+		return p.addText(transcript.Notice, "! "+element(text, "bash-input"))
 	case starts("<bash-stdout>", "<bash-stderr>"):
 		output := join(element(text, "bash-stdout"), "\n", element(text, "bash-stderr"))
 		if output = terminalCode().ReplaceAllString(output, ""); output != "" {
 			return p.add(transcript.Message{Role: transcript.Tool, ToolName: "Bash", Text: output})
 		}
 	case starts("<user-memory-input>"): // old versions saved a line that began with # to memory
-		return p.say(transcript.Person, "# "+element(text, "user-memory-input"))
+		return p.addText(transcript.Person, "# "+element(text, "user-memory-input"))
 	case !starts("<command-name>", "<local-command-", "<teammate-message"):
-		return p.say(transcript.Person, typedText(withoutInjected(text)))
+		return p.addText(transcript.Person, typedText(withoutInjected(text)))
 	}
 	return nil
 }
@@ -163,9 +163,9 @@ func (p *parser) attachment() error {
 	text, mode := contentText(a.Get("prompt")), a.Get("commandMode")
 	if mode.IsString() && !mode.Is("prompt") || !fromPerson(a.Get("origin")) || a.Get("isMeta").Bool() ||
 		strings.HasPrefix(text, "<task-notification>") {
-		return p.say(transcript.Notice, element(text, "summary"))
+		return p.addText(transcript.Notice, element(text, "summary"))
 	}
-	return p.say(transcript.Person, typedText(text))
+	return p.addText(transcript.Person, typedText(text))
 }
 
 // assistant reads one row of a reply. Rows that follow each other make one message.
@@ -185,7 +185,7 @@ func (p *parser) assistant() error {
 		}
 	}
 	if r.apiError {
-		return p.say(transcript.Notice, contentText(content))
+		return p.addText(transcript.Notice, contentText(content))
 	} else if model.Is("<synthetic>") { // such as "No response requested."
 		return nil
 	}

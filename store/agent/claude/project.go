@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -9,6 +8,8 @@ import (
 	"unicode/utf16"
 
 	"cairn/store"
+	"cairn/store/agent"
+	"cairn/store/files"
 )
 
 const maxSlug = 200
@@ -24,7 +25,7 @@ func startDir(home store.Home) string {
 // foldersTo lists the folders from the top of the disk down to the start folder. A sample home sees none above its user's.
 func foldersTo(home store.Home) (dirs []string) {
 	for dir := startDir(home); dir != ""; dir = filepath.Dir(dir) {
-		if dirs = append(dirs, dir); dir == filepath.Dir(dir) || home.Sealed && store.SamePath(dir, userDir(home)) {
+		if dirs = append(dirs, dir); dir == filepath.Dir(dir) || home.Sealed && store.SamePath(dir, agent.UserDir(home)) {
 			break
 		}
 	}
@@ -35,7 +36,7 @@ func foldersTo(home store.Home) (dirs []string) {
 // gitRoot returns the nearest folder, at or above the start folder, that holds .git, or "".
 func gitRoot(home store.Home) string {
 	for _, dir := range slices.Backward(foldersTo(home)) {
-		if exists(filepath.Join(dir, ".git")) {
+		if files.Exists(filepath.Join(dir, ".git")) {
 			return dir
 		}
 	}
@@ -50,7 +51,7 @@ func mainRoot(root string) string {
 		if target = strings.TrimSpace(target); !ok || target == "" || dir == "" {
 			return ""
 		}
-		return store.ResolveSymlinks(absolute(dir, target))
+		return store.ResolveSymlinks(files.Abs(dir, target))
 	}
 	common := follow(follow(root, ".git", "gitdir:"), "commondir", "")
 	switch {
@@ -70,40 +71,18 @@ func projectRoot(home store.Home) string {
 	return startDir(home)
 }
 
-// userDir returns the folder that ~ stands for. That of a sample home is the one around it.
-func userDir(home store.Home) string {
-	if home.Sealed {
-		return filepath.Dir(home.Dir)
-	}
-	dir, _ := os.UserHomeDir() // without one, a path from ~ leads to no file
-	return dir
-}
-
-// absolute resolves a path that may start from dir.
-func absolute(dir, path string) string {
-	if filepath.IsAbs(path) {
-		dir = ""
-	}
-	return filepath.Join(dir, path)
-}
-
-// resolve is absolute for a path that may also start from ~.
+// resolve is [files.Abs] for a path that may also start from ~.
 func resolve(home store.Home, dir, path string) string {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		return filepath.Join(userDir(home), rest)
+		return filepath.Join(agent.UserDir(home), rest)
 	}
-	return absolute(dir, path)
-}
-
-func within(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
+	return files.Abs(dir, path)
 }
 
 // displayPath names a file by its path from the start folder, or else from ~.
 func displayPath(home store.Home, path string) string {
-	for _, base := range [][2]string{{startDir(home), ""}, {userDir(home), "~/"}} {
-		if rel, err := filepath.Rel(base[0], path); err == nil && filepath.IsLocal(rel) {
+	for _, base := range [][2]string{{startDir(home), ""}, {agent.UserDir(home), "~/"}} {
+		if rel, ok := files.Rel(base[0], path); ok {
 			return base[1] + filepath.ToSlash(rel)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 func (Agent) Prompt(home store.Home, in agent.PromptInput) agent.Prompt {
 	l := loadInstructions(home)
 	var first, last []agent.Block
-	var sent []sentFile
+	scopes := map[string]scope{} // by path
 	for _, file := range l.files {
 		b := agent.Block{Name: agent.Project, Title: displayPath(home, file.path), Source: file.path, Reason: file.reason, Faulty: file.faulty}
 		switch {
@@ -26,20 +26,16 @@ func (Agent) Prompt(home store.Home, in agent.PromptInput) agent.Prompt {
 			b.Reason = agent.Because(agent.CauseEmpty, "it has no text, outside front matter and comments")
 			last = append(last, b)
 		default:
-			first, sent = append(first, b.Include(file.text, file.reason)), append(sent, file.sentFile)
+			first, scopes[file.path] = append(first, b.Include(file.text, file.reason)), file.scope
 		}
 	}
 	if auto := findAutoMemory(home, l.settings); auto.dir != "" && !l.sends(auto.index()) {
-		b := indexBlock(auto)
-		if first = append(first, b); b.Included {
-			sent = append(sent, sentFile{b.Source, scopeAuto, b.Text})
-		}
+		first, scopes[auto.index()] = append(first, indexBlock(auto)), scopeAuto
 	}
-	_, matches := in.Search(false)
 	return agent.Prompt{
-		Blocks: slices.Concat(first, []agent.Block{in.Skills()}, last, in.Engrams(), matches),
+		Blocks: slices.Concat(first, []agent.Block{in.Skills()}, last),
 		Unseen: "Claude Code's own instructions, its tools and built-in skills, the git status, or what hooks and MCP servers add",
-		Join:   func(texts []string) string { return joinTexts(sent, texts) },
+		Join:   func(sent []agent.Block) string { return joinBlocks(sent, scopes) },
 	}
 }
 
@@ -64,17 +60,16 @@ func indexBlock(auto autoMemory) agent.Block {
 	return b
 }
 
-// joinTexts frames those of texts that are the files', which come first and in their order, and adds the others.
-func joinTexts(sent []sentFile, texts []string) string {
-	var chosen []sentFile
-	for _, file := range sent {
-		if len(texts) > 0 && texts[0] == file.text {
-			chosen, texts = append(chosen, file), texts[1:]
+// joinBlocks puts the blocks of files in their frame, and the others after it.
+func joinBlocks(blocks []agent.Block, scopes map[string]scope) string {
+	var sent []sentFile
+	var others string
+	for _, b := range blocks {
+		if b.Name == agent.Project || b.Name == agent.Memory {
+			sent = append(sent, sentFile{b.Source, scopes[b.Source], b.Text})
+		} else {
+			others = join(others, "\n\n", b.Text)
 		}
 	}
-	text := frame(chosen)
-	for _, other := range texts {
-		text = join(text, "\n\n", other)
-	}
-	return text
+	return join(frame(sent), "\n\n", others)
 }

@@ -55,13 +55,13 @@ type settings []settingsFile
 func readSettings(home store.Home) settings {
 	s := settings{{path: home.Path(settingsName), scope: scopeUser}}
 	if start := startDir(home); start != "" {
-		dir := filepath.Join(start, ".claude")
+		dir := filepath.Join(start, dotDir)
 		if !store.SamePath(dir, home.Dir) {
 			s = append(s, settingsFile{path: filepath.Join(dir, settingsName), scope: scopeProject})
 		}
 		s = append(s, settingsFile{path: filepath.Join(dir, "settings.local.json"), scope: scopeLocal})
 		if root := projectRoot(home); root != start {
-			s = append(s, settingsFile{path: filepath.Join(root, ".claude", "settings.local.json"), scope: scopeLocal})
+			s = append(s, settingsFile{path: filepath.Join(root, dotDir, "settings.local.json"), scope: scopeLocal})
 		}
 	}
 	s = append(s, settingsFile{path: filepath.Join(managedDir(home), "managed-settings.json"), scope: scopeManaged})
@@ -119,8 +119,8 @@ func (s settings) flag(home store.Home, name string) (on, set bool) {
 	return on, on || slices.Contains([]string{"0", "false", "no", "off"}, value)
 }
 
-// allOff says why no instructions or memory are loaded at all, or returns "".
-func (s settings) allOff(home store.Home) string {
+// disabledReason says why no instructions or memory are loaded at all, or returns "".
+func (s settings) disabledReason(home store.Home) string {
 	const variable = "CLAUDE_CODE_DISABLE_CLAUDE_MDS"
 	if on, _ := s.flag(home, variable); on {
 		return variable + " is set"

@@ -19,13 +19,13 @@ var _ agent.SkillLoader = Agent{}
 // SkillRoots returns the folders of skills, then those of commands, then those of the enabled plug-ins.
 func (Agent) SkillRoots(home store.Home) []agent.SkillRoot {
 	bases := []agent.SkillRoot{
-		{Dir: filepath.Join(managedDir(home), ".claude"), Scope: agent.ManagedScope},
+		{Dir: filepath.Join(managedDir(home), dotDir), Scope: agent.ManagedScope},
 		{Dir: home.Dir, Scope: agent.PersonalScope},
 	}
 	top := gitRoot(home)
 	for _, dir := range slices.Backward(foldersTo(home)) {
-		base := filepath.Join(dir, ".claude")
-		if store.SamePath(dir, userDir(home)) { // the search stops below the user's own folder
+		base := filepath.Join(dir, dotDir)
+		if store.SamePath(dir, agent.UserDir(home)) { // the search stops below the user's own folder
 			break
 		}
 		if bases = append(bases, agent.SkillRoot{Dir: base, Scope: agent.ProjectScope}); dir == top {

@@ -11,7 +11,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/agent"
-	"cairn/store/memory"
+	"cairn/store/sys/jstext"
 	"cairn/store/sys/lazy"
 	"cairn/store/sys/textfmt"
 )
@@ -41,7 +41,7 @@ func writeListing(home store.Home, settings settings, list *agent.SkillList, bar
 	for i := range list.Skills {
 		if s := &list.Skills[i]; s.Hidden.Cause == "" {
 			s.Line, listed = "- "+label(*s), append(listed, s)
-			room -= memory.UTF16Len(s.Line) + 1
+			room -= jstext.Len(s.Line) + 1
 			if !bare[s.Name] {
 				full[s] = ": " + listedDescription(s, most)
 			}
@@ -59,7 +59,7 @@ func writeListing(home store.Home, settings settings, list *agent.SkillList, bar
 		slices.SortStableFunc(byUse, func(a, b *agent.Skill) int { return cmp.Compare(scores[b.Name], scores[a.Name]) })
 	}
 	for _, s := range byUse {
-		if cost := memory.UTF16Len(full[s]); cost <= room {
+		if cost := jstext.Len(full[s]); cost <= room {
 			s.Line, room = s.Line+full[s], room-cost
 		} else if cost > 0 {
 			dropped++
@@ -81,7 +81,7 @@ func writeListing(home store.Home, settings settings, list *agent.SkillList, bar
 
 func sumLengths(texts map[*agent.Skill]string) (total int) {
 	for _, text := range texts {
-		total += memory.UTF16Len(text)
+		total += jstext.Len(text)
 	}
 	return total
 }

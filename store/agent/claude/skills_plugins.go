@@ -12,6 +12,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/agent"
+	"cairn/store/files"
 )
 
 const installedPlugins = "plugins/installed_plugins.json"
@@ -61,7 +62,7 @@ func pluginRoots(home store.Home) []agent.SkillRoot {
 		roots := func(root agent.SkillRoot, dirs []string) (all []agent.SkillRoot) {
 			root.Scope, root.Plugin = agent.PluginScope, cmp.Or(manifest.Name, name)
 			for _, dir := range dirs {
-				if root.Dir = filepath.Join(install.InstallPath, dir); filepath.IsLocal(dir) && isDir(root.Dir) {
+				if root.Dir = filepath.Join(install.InstallPath, dir); filepath.IsLocal(dir) && files.IsDir(root.Dir) {
 					all = append(all, root)
 				}
 			}

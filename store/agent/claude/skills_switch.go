@@ -79,7 +79,7 @@ func (Agent) SwitchSkill(home store.Home, skill agent.Skill, on bool) ([]agent.S
 		return nil, store.Errorf(store.Blocked, "%s sets %s to %q, and no other file overrides it", file.path, skill.Name, value).
 			Hintf("ask your administrator")
 	case !on && skill.Root.Scope == agent.ProjectScope && file.scope != scopeLocal:
-		file.path = filepath.Join(projectRoot(home), ".claude", "settings.local.json")
+		file.path = filepath.Join(projectRoot(home), dotDir, "settings.local.json")
 	case value == "":
 		file.path = home.Path("settings.json")
 	}

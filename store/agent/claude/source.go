@@ -4,7 +4,6 @@ import (
 	"strings"
 	"time"
 
-	"cairn/store"
 	"cairn/store/sys/lazy"
 )
 
@@ -25,12 +24,4 @@ func (Agent) Source(text string) (sessionID string, at time.Time) {
 		}
 	}
 	return sessionID, at
-}
-
-// DeleteCommand removes a transcript and the folder beside it, since Claude Code has no command for that.
-func (Agent) DeleteCommand(_ store.Home, _ string, paths []string) string {
-	if folder := strings.TrimSuffix(paths[0], ".jsonl"); isDir(folder) {
-		return "rm -r " + store.ShellQuote(paths[0]) + " " + store.ShellQuote(folder)
-	}
-	return "rm " + store.ShellQuote(paths[0])
 }

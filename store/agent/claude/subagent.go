@@ -2,12 +2,11 @@ package claude
 
 import (
 	"context"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 
+	"cairn/store/files"
 	"cairn/store/sys/lazy"
 	"cairn/store/transcript"
 )
@@ -30,7 +29,7 @@ func reportKey(ctx context.Context, path, agentID, report string) (key uint64) {
 	id, dir := subagentPrefix+agentID, filepath.Dir(path)
 	own := strings.TrimSuffix(filepath.Base(path), transcriptExt)
 	for _, folder := range []string{own + "/subagents/", "", "*/subagents/"} { // the last is for a fork, whose parent has the file
-		found, _ := fs.Glob(os.DirFS(dir), folder+id+transcriptExt)
+		found := files.Glob(dir, folder+id+transcriptExt)
 		if len(found) == 0 {
 			continue
 		}

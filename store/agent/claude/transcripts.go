@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"cairn/store"
+	"cairn/store/files"
 	"cairn/store/transcript"
 )
 
@@ -47,7 +48,7 @@ type sourceList struct {
 // scan adds the transcripts in a project's folder, or in a folder of subagents.
 func (l *sourceList) scan(dir string, subagents bool) {
 	entries, err := os.ReadDir(dir)
-	if l.err == nil && err != nil && isDir(dir) {
+	if l.err == nil && err != nil && files.IsDir(dir) {
 		l.err = err
 	}
 	for _, entry := range entries {

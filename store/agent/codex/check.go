@@ -12,25 +12,23 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"cairn/store/doctor/checkup"
+	"cairn/store/files"
 	"cairn/store/memory"
 	"cairn/store/sys/textfmt"
 )
 
 // CheckMemory reports a file that Codex cannot decode.
 func (Agent) CheckMemory(r *checkup.Report, file memory.File) {
-	if encoding := checkup.EncodingOf(file.Path); checkup.NotUTF8(encoding) {
-		r.Fail("memory.format", "%s is not UTF-8 (it reads as %s), so Codex misreads it", file.Name(), encoding).
-			Hintf("save it as UTF-8 in an editor")
-	}
+	r.CheckUTF8(file, "save it as UTF-8 in an editor")
 }
 
 // CheckHome checks the settings, the choice of the memories' folder, and that no thread has lost its earlier turns.
 func (Agent) CheckHome(r *checkup.Report) {
 	c := readConfig(r.Home)
 	checkConfig(r, c)
-	if used := c.memoriesDir(r.Home); c.feature("memories", false) && !isFile(filepath.Join(used, summaryFile)) {
+	if used := c.memoriesDir(r.Home); c.feature("memories", false) && !files.IsRegular(filepath.Join(used, summaryFile)) {
 		for _, other := range []string{memoriesV1, memoriesV2} {
-			if isFile(r.Home.Path(other, summaryFile)) {
+			if files.IsRegular(r.Home.Path(other, summaryFile)) {
 				r.Warn("memory.folder", "Codex reads %s/, which has no summary, and not the summary in %s/", filepath.Base(used), other).
 					Hintf(`set version to "v1" for memories/, or "v2" for memories_v2/, under [memories] in config.toml`)
 			}

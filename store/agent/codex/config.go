@@ -13,6 +13,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/files"
+	"cairn/store/sys/git"
 )
 
 const (
@@ -81,7 +82,7 @@ func readConfig(home store.Home) config {
 	var own []string
 	for _, dir := range c.dirs {
 		switch path := filepath.Join(dir, dotDir, configFile); {
-		case !isFile(path) || store.SamePath(filepath.Dir(path), home.Dir):
+		case !files.IsRegular(path) || store.SamePath(filepath.Dir(path), home.Dir):
 		case c.trustOf(dir, c.dirs[0], repository) == trusted:
 			own = append(own, path)
 		default:
@@ -102,7 +103,7 @@ func (c *config) load(path string, project bool) {
 	}
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	if err == nil {
-		err = cmp.Or(toml.Unmarshal(data, &c.settings), refusal(data, project))
+		err = cmp.Or(toml.Unmarshal(data, &c.settings), validateSettings(data, project))
 	}
 	c.layers = append(c.layers, configLayer{path: path, data: data, project: project, err: err})
 }
@@ -112,8 +113,8 @@ type settingError string
 
 func (e settingError) Error() string { return string(e) }
 
-// refusal returns a [settingError] if one file has such a value among the settings that cairn reads.
-func refusal(data []byte, project bool) error {
+// validateSettings returns a [settingError] if one file has such a value among the settings that cairn reads.
+func validateSettings(data []byte, project bool) error {
 	var s settings
 	if err := toml.Unmarshal(data, &s); err != nil {
 		return err
@@ -156,7 +157,7 @@ func dirsDownTo(start string, markers []string) []string {
 	var dirs []string
 	for dir := start; ; dir = filepath.Dir(dir) {
 		dirs = slices.Insert(dirs, 0, dir)
-		if slices.ContainsFunc(markers, func(marker string) bool { return exists(filepath.Join(dir, marker)) }) {
+		if slices.ContainsFunc(markers, func(marker string) bool { return files.Exists(filepath.Join(dir, marker)) }) {
 			return dirs
 		}
 		if dir == filepath.Dir(dir) {
@@ -168,13 +169,10 @@ func dirsDownTo(start string, markers []string) []string {
 // repositoryOf returns the root of the git repository around start, or else start. A linked worktree
 // shares the trust of its main one, so it gives that.
 func repositoryOf(start string) string {
-	root := dirsDownTo(start, []string{".git"})[0]
+	root := cmp.Or(git.Root(start), start)
 	link, _ := files.Read(filepath.Join(root, ".git")) // a folder, except in a worktree or a submodule
 	if gitDir, ok := strings.CutPrefix(strings.TrimSpace(string(link)), "gitdir: "); ok {
-		if !filepath.IsAbs(gitDir) {
-			gitDir = filepath.Join(root, gitDir)
-		}
-		if worktrees := filepath.Dir(gitDir); filepath.Base(worktrees) == "worktrees" {
+		if worktrees := filepath.Dir(files.Abs(root, gitDir)); filepath.Base(worktrees) == "worktrees" {
 			return filepath.Dir(filepath.Dir(worktrees))
 		}
 	}

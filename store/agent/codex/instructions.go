@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 	unicodeenc "golang.org/x/text/encoding/unicode"
@@ -23,12 +21,6 @@ import (
 const (
 	agentsFile   = "AGENTS.md"
 	overrideFile = "AGENTS.override.md"
-	summaryFile  = "memory_summary.md"
-	memoriesV1   = "memories"
-	memoriesV2   = "memories_v2"
-
-	summaryLimit = 10_000 // bytes
-	tokenBytes   = 4
 )
 
 // loadedFile is a file that Codex looks at when a session starts.
@@ -43,7 +35,7 @@ type loadedFile struct {
 	measure memory.Measure // nil if it has no limit
 
 	creatable bool // making it would hide no other file
-	lasting   bool // it is the place for a new entry
+	isDefault bool // it is the place for a new entry
 }
 
 func readFile(path string) loadedFile {
@@ -78,7 +70,7 @@ func globalFiles(home store.Home) []loadedFile {
 	} else {
 		other = other.hiddenBy(overrideFile)
 	}
-	chosen.sent, chosen.creatable, chosen.lasting = strings.TrimSpace(decode(chosen.data)), true, true
+	chosen.sent, chosen.creatable, chosen.isDefault = strings.TrimSpace(decode(chosen.data)), true, true
 	return []loadedFile{chosen, other}
 }
 
@@ -99,7 +91,7 @@ func (c *config) projectFiles() (found []loadedFile) {
 		var chosen string
 		for _, name := range c.instructionNames() {
 			switch path := filepath.Join(dir, name); {
-			case !isFile(path):
+			case !files.IsRegular(path):
 			case chosen == "":
 				found, chosen = append(found, readFile(path)), name
 			default:
@@ -109,11 +101,11 @@ func (c *config) projectFiles() (found []loadedFile) {
 		if chosen != "" {
 			continue
 		}
-		if f := readFile(filepath.Join(dir, agentsFile)); i == 0 && f.missing() && isDir(dir) && !c.untrusted {
+		if f := readFile(filepath.Join(dir, agentsFile)); i == 0 && f.missing() && files.IsDir(dir) && !c.untrusted {
 			f.creatable = true
 			found = append(found, f)
 		}
-		if path := filepath.Join(dir, "CLAUDE.md"); isFile(path) {
+		if path := filepath.Join(dir, "CLAUDE.md"); files.IsRegular(path) {
 			found = append(found, readFile(path).skip("not read", "project_doc_fallback_filenames in config.toml does not name it"))
 		}
 	}
@@ -169,56 +161,4 @@ func shareBudget(found []loadedFile, limit int) {
 				humanize.Comma(int64(room)), humanize.Comma(int64(len(f.data))), budget))
 		}
 	}
-}
-
-// memoriesDir returns the folder of the generated memories, which all projects share.
-func (c *config) memoriesDir(home store.Home) string {
-	if c.Memories.Version == "v1" || c.Memories.Version != "v2" && isDir(home.Path(memoriesV1)) {
-		return home.Path(memoriesV1)
-	}
-	return home.Path(memoriesV2)
-}
-
-// summary returns the one generated file that is sent.
-func (c *config) summary(home store.Home) loadedFile {
-	f := readFile(filepath.Join(c.memoriesDir(home), summaryFile))
-	switch {
-	case !c.feature("memories", c.feature("memory_tool", false)):
-		return f.skip(agent.CauseOff, "memories are off until config.toml has memories = true under [features]")
-	case !c.Memories.Use:
-		return f.skip(agent.CauseOff, "use_memories is false in config.toml")
-	case !utf8.Valid(f.data):
-		return f.skip("unreadable", "the memory summary is not UTF-8")
-	}
-	f.measure = func(data []byte) memory.Reading {
-		text := bytes.TrimSpace(data)
-		lead := len(data) - len(bytes.TrimLeftFunc(data, unicode.IsSpace))
-		from, to := middleOf(text)
-		return memory.Reading{
-			Meters: []memory.Meter{{Unit: unit, Used: len(text), Limit: summaryLimit}}, Gap: memory.GapAt(data, lead+from, lead+to),
-		}
-	}
-	text := bytes.TrimSpace(f.data)
-	f.sent = string(text)
-	if from, to := middleOf(text); from < to {
-		f.sent = fmt.Sprintf("%s…%d tokens truncated…%s", text[:from], (len(text)-summaryLimit+tokenBytes-1)/tokenBytes, text[to:])
-		f.loss = agent.Because("cut", fmt.Sprintf("it has %s bytes, so Codex leaves out its middle to fit %s",
-			humanize.Comma(int64(len(text))), humanize.Comma(summaryLimit)))
-	}
-	return f
-}
-
-// middleOf returns the part of a summary that Codex leaves out. It keeps whole characters at both ends.
-func middleOf(text []byte) (from, to int) {
-	if len(text) <= summaryLimit {
-		return 0, 0
-	}
-	from, to = summaryLimit/2, len(text)-summaryLimit/2
-	for from > 0 && !utf8.RuneStart(text[from]) {
-		from--
-	}
-	for to < len(text) && !utf8.RuneStart(text[to]) {
-		to++
-	}
-	return from, to
 }

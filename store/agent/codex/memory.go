@@ -2,12 +2,11 @@ package codex
 
 import (
 	"cmp"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"cairn/store"
+	"cairn/store/files"
 	"cairn/store/memory"
 )
 
@@ -21,7 +20,7 @@ func (Agent) Memory(home store.Home) (specs []memory.Spec) {
 		if listed || f.missing() && !f.creatable {
 			continue
 		}
-		spec := memory.Spec{Path: f.path, Format: memory.Markdown(f.measure), Default: f.lasting, Generated: f.path == summary.path}
+		spec := memory.Spec{Path: f.path, Format: memory.Markdown(f.measure), Default: f.isDefault, Generated: f.path == summary.path}
 		if spec.Generated {
 			spec.Target = memory.Notes
 		}
@@ -49,8 +48,7 @@ const (
 func generatedSpecs(summary loadedFile) (specs []memory.Spec) {
 	dir := filepath.Dir(summary.path)
 	for _, pattern := range []string{handbookFile, notesDir + "/*.md", "skills/*/SKILL.md", summariesDir + "/*.md"} {
-		names, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are valid
-		for _, name := range slices.Backward(names) {
+		for _, name := range slices.Backward(files.Glob(dir, pattern)) {
 			spec := memory.Spec{
 				Path: filepath.Join(dir, name), Format: memory.Markdown(nil), Generated: true,
 				Loading: memory.OnDemand, Reason: "Codex opens it when its memory summary points there",

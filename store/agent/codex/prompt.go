@@ -23,7 +23,7 @@ const (
 // Prompt returns, in the order sent, the developer instructions, the memory summary, the skills and the instruction files.
 func (Agent) Prompt(home store.Home, in agent.PromptInput) agent.Prompt {
 	c := readConfig(home)
-	p := agent.Prompt{Unseen: "Codex's own instructions, its guidance on memory, its permissions, its tools and the environment"}
+	p := agent.Prompt{Join: c.join, Unseen: "Codex's own instructions, its guidance on memory, its permissions, its tools and the environment"}
 	for _, layer := range c.layers {
 		if layer.err != nil {
 			p.Warnings = append(p.Warnings, "Codex will not start until "+files.AbbreviateHome(layer.path)+" is mended: "+layer.fault())
@@ -34,7 +34,7 @@ func (Agent) Prompt(home store.Home, in agent.PromptInput) agent.Prompt {
 		p.Blocks = append(p.Blocks, b.Include(c.Developer, agent.Because("set", "config.toml adds it to every session")))
 	}
 	add := func(name agent.BlockName, title, why string, f loadedFile) {
-		if !f.missing() || f.lasting {
+		if !f.missing() || f.isDefault {
 			p.Blocks = append(p.Blocks, f.block(name, title, why))
 		}
 	}
@@ -47,7 +47,6 @@ func (Agent) Prompt(home store.Home, in agent.PromptInput) agent.Prompt {
 		title, _ := filepath.Rel(c.dirs[0], f.path) // both are absolute
 		add(agent.Project, title, "Codex sends one file from each folder, from the project's root down to where it starts", f)
 	}
-	p.Join = func(texts []string) string { return c.join(p.Blocks, texts) }
 	return p
 }
 
@@ -71,22 +70,21 @@ func (f loadedFile) block(name agent.BlockName, title, why string) agent.Block {
 	return b.Include(f.sent, b.Reason)
 }
 
-// join puts Codex's own wording around texts, which are those of some of blocks, in order, and then any others.
-func (c *config) join(blocks []agent.Block, texts []string) string {
-	var parts, global, project []string
+// join puts Codex's own wording around its blocks, and the extra ones after them.
+func (c *config) join(blocks []agent.Block) string {
+	var parts, global, project, extras []string
 	for _, b := range blocks {
-		if len(texts) == 0 || b.Text != texts[0] {
-			continue
-		}
-		switch texts = texts[1:]; b.Name {
+		switch b.Name {
 		case agent.Memory:
 			parts = append(parts, summaryBegins+"\n"+b.Text+"\n"+summaryEnds)
 		case agent.User:
 			global = append(global, b.Text)
 		case agent.Project:
 			project = append(project, b.Text)
-		default:
+		case agent.Personality, agent.Skills:
 			parts = append(parts, b.Text)
+		default:
+			extras = append(extras, b.Text)
 		}
 	}
 	heading, sections := instructionsHeading, global
@@ -96,7 +94,7 @@ func (c *config) join(blocks []agent.Block, texts []string) string {
 	if len(sections) > 0 {
 		parts = append(parts, heading+instructionsStart+strings.Join(sections, projectDivider)+instructionsEnd)
 	}
-	return strings.Join(append(parts, texts...), "\n\n")
+	return strings.Join(append(parts, extras...), "\n\n")
 }
 
 // splitInstructions returns the global and the project's instructions as they stand in a recorded prompt.

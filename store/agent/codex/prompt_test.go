@@ -30,13 +30,7 @@ func newProject(t *testing.T, files map[string]string) store.Home {
 
 func promptOf(home store.Home) (text string, blocks []agent.Block) {
 	p := codex.Agent{}.Prompt(home, agent.PromptInput{Skills: func() agent.Block { return agent.Block{Name: agent.Skills} }})
-	var texts []string
-	for _, b := range p.Blocks {
-		if b.Included {
-			texts = append(texts, b.Text)
-		}
-	}
-	return p.Join(texts), p.Blocks
+	return p.Text(), p.Blocks
 }
 
 const (

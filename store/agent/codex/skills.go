@@ -12,6 +12,7 @@ import (
 	"cairn/store"
 	"cairn/store/agent"
 	"cairn/store/files"
+	"cairn/store/sys/textfmt"
 )
 
 var _ agent.SkillLoader = Agent{}
@@ -26,10 +27,7 @@ func (Agent) SkillRoots(home store.Home) (roots []agent.SkillRoot) {
 	add := func(scope agent.Scope, elem ...string) {
 		roots = append(roots, agent.SkillRoot{Dir: filepath.Join(elem...), Scope: scope, Depth: maxSkillDepth, SkipDots: true})
 	}
-	dirs, user := readConfig(home).dirs, filepath.Dir(usualDir())
-	if home.Sealed {
-		user = filepath.Dir(home.Dir)
-	}
+	dirs, user := readConfig(home).dirs, agent.UserDir(home)
 	for _, dir := range slices.Backward(dirs) {
 		if !store.SamePath(filepath.Join(dir, dotDir), home.Dir) {
 			add(agent.ProjectScope, dir, dotDir, "skills")
@@ -93,8 +91,7 @@ func (Agent) ListSkills(home store.Home, found []agent.Skill) agent.SkillList {
 
 // describeSkill sets the name and the description, and hides a skill that Codex fails to load.
 func describeSkill(s *agent.Skill) {
-	oneLine := func(text string) string { return strings.Join(strings.Fields(text), " ") }
-	s.Name, s.Description = cmp.Or(oneLine(s.Field("name")), s.Folder()), oneLine(s.Field("description"))
+	s.Name, s.Description = cmp.Or(textfmt.OneLine(s.Field("name")), s.Folder()), textfmt.OneLine(s.Field("description"))
 	why := ""
 	switch {
 	case s.Encoding != store.UTF8:

@@ -3,10 +3,8 @@ package codex
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,6 +14,7 @@ import (
 	"cairn/store/agent"
 	"cairn/store/files"
 	"cairn/store/sys/lazy"
+	"cairn/store/sys/plainjson"
 )
 
 // skillSettings is what config.toml says of skills.
@@ -60,11 +59,8 @@ func (s skillSettings) budget() int {
 func (s skillSettings) ruleFor(home store.Home, skill agent.Skill) int {
 	for i, rule := range slices.Backward(s.Skills.Rules) {
 		path, _ := files.ExpandHome(rule.Path)
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(home.Dir, path)
-		}
 		byName := rule.Path == "" && strings.TrimSpace(rule.Name) == skill.Name
-		if rule.Enabled != nil && (byName || rule.Name == "" && store.SamePath(path, skill.File())) {
+		if rule.Enabled != nil && (byName || rule.Name == "" && store.SamePath(files.Abs(home.Dir, path), skill.File())) {
 			return i
 		}
 	}
@@ -108,7 +104,7 @@ func switchInConfig(home store.Home, text string, skill agent.Skill, on bool) (s
 			reversals = append(reversals, fmt.Sprint(text[:at[2]], on, text[at[3]:]))
 		}
 		settings.Skills.Rules = settings.Skills.Rules[:i]
-		edited, ok := firstThatGives(text, removals, func(rules []any) []any { return slices.Delete(rules, i, i+1) })
+		edited, ok := firstEquivalent(text, removals, func(rules []any) []any { return slices.Delete(rules, i, i+1) })
 		if ok && settings.enables(home, skill) == on {
 			return edited, nil
 		}
@@ -118,12 +114,12 @@ func switchInConfig(home store.Home, text string, skill agent.Skill, on bool) (s
 			}
 			return rules
 		}
-		if edited, ok := firstThatGives(text, reversals, reverse); ok {
+		if edited, ok := firstEquivalent(text, reversals, reverse); ok {
 			return edited, nil
 		}
 	}
 	add := func(rules []any) []any { return append(rules, map[string]any{"path": skill.File(), "enabled": on}) }
-	if edited, ok := firstThatGives(text, additions(text, skill.File(), on), add); ok {
+	if edited, ok := firstEquivalent(text, additions(text, skill.File(), on), add); ok {
 		return edited, nil
 	}
 	return "", errors.New("its skills table is written in a way that cairn cannot edit safely")
@@ -131,12 +127,7 @@ func switchInConfig(home store.Home, text string, skill agent.Skill, on bool) (s
 
 // additions returns text with a new rule: as a last table, and then at the end of whatever may be an inline list or table.
 func additions(text, path string, on bool) []string {
-	var quoted strings.Builder
-	encoder := json.NewEncoder(&quoted) // a JSON string is a TOML string too
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(path) // a string always encodes
-	path = strings.TrimSpace(quoted.String())
-
+	path = plainjson.Quote(path)
 	table := fmt.Sprintf("[[skills.config]]\npath = %s\nenabled = %t\n", path, on)
 	if body := strings.TrimPrefix(text, "\ufeff"); strings.HasSuffix(body, "\n") {
 		table = "\n" + table
@@ -155,8 +146,8 @@ func additions(text, path string, on bool) []string {
 	return edits
 }
 
-// firstThatGives returns the first of edits that means what text does once change has been made to its rules.
-func firstThatGives(text string, edits []string, change func(rules []any) []any) (string, bool) {
+// firstEquivalent returns the first of edits that means what text does once change has been made to its rules.
+func firstEquivalent(text string, edits []string, change func(rules []any) []any) (string, bool) {
 	want := canonical(text, change)
 	i := slices.IndexFunc(edits, func(edit string) bool { return bytes.Equal(canonical(edit, slices.Clone), want) })
 	if i < 0 || want == nil {

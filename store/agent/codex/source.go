@@ -3,8 +3,6 @@ package codex
 import (
 	"strings"
 	"time"
-
-	"cairn/store"
 )
 
 // Source returns the thread that a rollout summary names in its first lines, and when that was last used.
@@ -19,9 +17,4 @@ func (Agent) Source(text string) (sessionID string, at time.Time) {
 		}
 	}
 	return sessionID, at
-}
-
-// DeleteCommand returns Codex's own command, since another thread may build on a rollout.
-func (Agent) DeleteCommand(home store.Home, id string, _ []string) string {
-	return "CODEX_HOME=" + store.ShellQuote(home.Dir) + " codex delete " + store.ShellQuote(id)
 }

@@ -40,7 +40,7 @@ func (c *catalog) segments(ctx context.Context, thread string) (segments []*segm
 		byID[r.id] = &segment{rollout: r, header: parseHeader(first), inherited: r.thread != thread, abandoned: true}
 		return byID[r.id], err
 	}
-	own, err := liveLast(ctx, c.threads[thread])
+	own, err := moveLiveToEnd(ctx, c.threads[thread])
 	if err != nil {
 		return nil, "", err
 	}
@@ -77,9 +77,9 @@ func (c *catalog) segments(ctx context.Context, thread string) (segments []*segm
 	return segments, "", nil
 }
 
-// liveLast moves the rollout that Codex continues to the end of a thread's own. That is the newest, unless a rewind was never
+// moveLiveToEnd moves the rollout that Codex continues to the end of a thread's own. That is the newest, unless a rewind was never
 // recorded in Codex's database, and a later turn went to an older one. Files are read only if their times suggest that.
-func liveLast(ctx context.Context, own []*rollout) ([]*rollout, error) {
+func moveLiveToEnd(ctx context.Context, own []*rollout) ([]*rollout, error) {
 	live := len(own) - 1
 	for i := len(own) - 2; i >= 0; i-- {
 		if !own[i].info.ModTime().After(own[live].info.ModTime()) {

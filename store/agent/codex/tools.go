@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"net/url"
@@ -10,6 +9,7 @@ import (
 	"strings"
 
 	"cairn/store/sys/lazy"
+	"cairn/store/sys/plainjson"
 	"cairn/store/transcript"
 )
 
@@ -188,9 +188,5 @@ func asJSON(data []byte) string {
 }
 
 func jsonObject(name, value string) string {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(map[string]string{name: value}) // strings always encode
-	return strings.TrimSpace(out.String())
+	return "{" + plainjson.Quote(name) + ":" + plainjson.Quote(value) + "}"
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"cairn/store"
+	"cairn/store/files"
 	"cairn/store/sys/lazy"
 )
 
@@ -83,8 +84,7 @@ func profileHome(root, name string) (store.Home, error) {
 }
 
 func within(parent, path string) bool {
-	rel, err := filepath.Rel(store.ResolveSymlinks(parent), store.ResolveSymlinks(path))
-	return err == nil && filepath.IsLocal(rel)
+	return files.Within(store.ResolveSymlinks(parent), store.ResolveSymlinks(path))
 }
 
 // Sibling returns the profile of that name which shares a root with home. One that is missing is [store.NotFound].

@@ -11,6 +11,7 @@ import (
 	"cairn/store/agent"
 	"cairn/store/files"
 	"cairn/store/memory"
+	"cairn/store/sys/git"
 )
 
 // The names under which Hermes looks for each kind of a project's instructions, in order.
@@ -65,17 +66,14 @@ func (l loader) projectBlocks(home store.Home, config *store.Config) []agent.Blo
 	return blocks
 }
 
+// upToGitRoot returns the folders from start up to the root of its repository, or else start alone.
 func upToGitRoot(start string) []string {
-	for dirs := []string{start}; ; {
-		dir := dirs[len(dirs)-1]
-		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
-			return dirs
-		}
-		if filepath.Dir(dir) == dir {
-			return dirs[:1]
-		}
-		dirs = append(dirs, filepath.Dir(dir))
+	dirs, root := []string{start}, cmp.Or(git.Root(start), start)
+	for dir := start; dir != root; {
+		dir = filepath.Dir(dir)
+		dirs = append(dirs, dir)
 	}
+	return dirs
 }
 
 func passOver(b agent.Block, why string) agent.Block {
@@ -124,7 +122,7 @@ func (p project) hermesFiles() (blocks []agent.Block) {
 	for _, dir := range p.dirs {
 		for _, b := range p.find(dir, hermesNames...) {
 			switch {
-			case !isRegular(b.Source):
+			case !files.IsRegular(b.Source):
 				continue
 			case len(blocks) > 0:
 				b = passOver(b, "Hermes reads only the nearest, "+blocks[0].Title)

@@ -3,15 +3,13 @@ package hermes
 import (
 	"context"
 	"database/sql"
-	"net/url"
 	"os"
-	"path/filepath"
-	"strings"
 	"sync"
 
 	_ "modernc.org/sqlite" // the driver
 
 	"cairn/store"
+	"cairn/store/files"
 	"cairn/store/guard"
 )
 
@@ -72,7 +70,7 @@ func isOld(home store.Home) bool {
 	}
 	// An ordinary reader would create the log and its index, so it is used only where they exist. It then sees
 	// what the log holds, and closing it cannot release the locks of this process's other connections.
-	live := isRegular(path+"-wal") && isRegular(path+"-shm")
+	live := files.IsRegular(path+"-wal") && files.IsRegular(path+"-shm")
 	old, err := queryOld(path, live)
 	if err != nil && live {
 		return known.old // the store is busy, so ask again next time
@@ -81,21 +79,16 @@ func isOld(home store.Home) bool {
 	return old
 }
 
-func isRegular(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
-}
-
 // queryOld reads the schema number. cairn gives a new store the number of 0.18.2 too, but not the table
 // compression_locks, which Hermes makes whenever it opens one.
 func queryOld(path string, live bool) (old bool, err error) {
 	const query = `SELECT max(version) < ?1 OR max(version) = ?1 AND EXISTS (SELECT 1 FROM sqlite_master WHERE name = 'compression_locks')
 		FROM schema_version`
-	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "mode=ro&immutable=1"}
+	options := "mode=ro&immutable=1"
 	if live {
-		uri.RawQuery = "mode=ro&_pragma=busy_timeout(200)"
+		options = "mode=ro&_pragma=busy_timeout(200)"
 	}
-	db, err := sql.Open("sqlite", uri.String())
+	db, err := sql.Open("sqlite", files.URL(path, options))
 	if err != nil {
 		return false, err
 	}

@@ -14,10 +14,7 @@ import (
 
 // CheckMemory reports a file that OpenClaw cannot decode.
 func (Agent) CheckMemory(r *checkup.Report, file memory.File) {
-	if encoding := checkup.EncodingOf(file.Path); checkup.NotUTF8(encoding) {
-		r.Fail("memory.format", "%s is not UTF-8 (it reads as %s), so OpenClaw misreads it", file.Name(), encoding).
-			Hintf("save it as UTF-8 in an editor")
-	}
+	r.CheckUTF8(file, "save it as UTF-8 in an editor")
 }
 
 // CheckHome checks the settings, the record of untrusted memory, and the workspaces of the agents that were not chosen.

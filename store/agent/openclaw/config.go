@@ -13,6 +13,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/doctor/checkup"
+	"cairn/store/files"
 	"cairn/store/jsondoc"
 	"cairn/store/sys/lazy"
 )
@@ -38,19 +39,19 @@ func get[T any](v any, path ...string) T {
 	return found
 }
 
-// texts returns the strings of a list, or a lone string as a list.
-func texts(v any) (list []string) {
+// stringList returns the strings of a list, or a lone string as a list.
+func stringList(v any) (list []string) {
 	if text, ok := v.(string); ok {
 		return []string{text}
 	}
 	for _, item := range get[[]any](v) {
-		list = append(list, texts(item)...)
+		list = append(list, stringList(item)...)
 	}
 	return list
 }
 
-// limit returns v if it is a positive number, and otherwise fallback.
-func limit(v any, fallback int) int {
+// positiveOr returns v if it is a positive number, and otherwise fallback.
+func positiveOr(v any, fallback int) int {
 	if n, _ := get[json.Number](v).Float64(); n >= 1 {
 		return int(min(n, 1<<30))
 	}
@@ -86,7 +87,7 @@ func readConfig(home store.Home) *config {
 	nearest := ""
 	for _, id := range append([]string{c.agentID}, ids...) {
 		dir := store.ResolveSymlinks(c.workspaceOf(id))
-		if rel, err := filepath.Rel(dir, store.ResolveSymlinks(home.Project)); err == nil && filepath.IsLocal(rel) && len(dir) > len(nearest) {
+		if files.Within(dir, store.ResolveSymlinks(home.Project)) && len(dir) > len(nearest) {
 			c.agentID, nearest = id, dir
 		}
 	}
@@ -138,11 +139,8 @@ func (c *config) include(values object, above []string) object {
 		}
 	}
 	merged := object{}
-	for _, path := range texts(values[includeKey]) {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(filepath.Dir(above[len(above)-1]), path)
-		}
-		merge(merged, c.readFile(path, above))
+	for _, path := range stringList(values[includeKey]) {
+		merge(merged, c.readFile(files.Abs(filepath.Dir(above[len(above)-1]), path), above))
 	}
 	delete(values, includeKey)
 	merge(merged, values)

@@ -4,42 +4,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf16"
 
 	"cairn/store/memory"
+	"cairn/store/sys/jstext"
 	"cairn/store/sys/lazy"
 )
 
-// length is a text's length as JavaScript counts it.
-func length(text string) int { return memory.UTF16Len(text) }
-
-// isSpace is JavaScript's white space.
-func isSpace(r rune) bool { return r == '\ufeff' || r != '\u0085' && unicode.IsSpace(r) }
-
-func oneLine(text string) string { return strings.Join(strings.FieldsFunc(text, isSpace), " ") }
-
-// first returns the whole characters in the first n UTF-16 units of text.
-func first(text string, n int) string {
-	for i, r := range text {
-		if n -= utf16.RuneLen(r); n < 0 {
-			return text[:i]
-		}
-	}
-	return text
-}
-
-// last returns the whole characters in the last n UTF-16 units of text.
-func last(text string, n int) string {
-	skip := length(text) - n
-	for i, r := range text {
-		if skip <= 0 {
-			return text[i:]
-		}
-		skip -= utf16.RuneLen(r)
-	}
-	return ""
-}
+func oneLine(text string) string { return strings.Join(strings.FieldsFunc(text, jstext.IsSpace), " ") }
 
 func joinLines(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
@@ -54,8 +25,8 @@ type excerpt struct {
 
 // fit returns what OpenClaw keeps of the file called name when it has room for so many units.
 func fit(name string, data []byte, room int) excerpt {
-	text := strings.TrimRightFunc(string([]rune(string(data))), isSpace)
-	e := excerpt{text: text, size: length(text)}
+	text := strings.TrimRightFunc(string([]rune(string(data))), jstext.IsSpace)
+	e := excerpt{text: text, size: jstext.Len(text)}
 	if e.size <= room {
 		return e
 	}
@@ -64,7 +35,7 @@ func fit(name string, data []byte, room int) excerpt {
 		cut = cutToDigest
 	}
 	sent, head, tail := cut(name, text, room)
-	e.text, e.gap = first(sent, room), memory.GapAt([]byte(text), len(first(text, head)), len(text)-len(last(text, tail)))
+	e.text, e.gap = jstext.Head(sent, room), memory.GapAt([]byte(text), len(jstext.Head(text, head)), len(text)-len(jstext.Tail(text, tail)))
 	return e
 }
 
@@ -73,7 +44,7 @@ const readOnMarker = "[...truncated, read %s for full content...]"
 // cutMiddle gives three quarters of the room to the head and a quarter to the tail. The marker states both sizes and
 // takes room itself, so they are worked out three times over.
 func cutMiddle(name, text string, room int) (sent string, head, tail int) {
-	size, separator := length(text), "\n"
+	size, separator := jstext.Len(text), "\n"
 	marker := func() string {
 		if separator == "" {
 			return fmt.Sprintf("[…truncated %d+%d/%d]", head, tail, size)
@@ -81,10 +52,10 @@ func cutMiddle(name, text string, room int) (sent string, head, tail int) {
 		return fmt.Sprintf("\n"+readOnMarker+"\n…(truncated %s: kept %d+%d chars of %d)…\n", name, name, head, tail, size)
 	}
 	const leastText = 16
-	if room-length(marker())-2 < leastText {
+	if room-jstext.Len(marker())-2 < leastText {
 		separator = ""
 	}
-	overhead := func() int { return length(marker()) + len(separator)*(min(head, 1)+min(tail, 1)) }
+	overhead := func() int { return jstext.Len(marker()) + len(separator)*(min(head, 1)+min(tail, 1)) }
 	for range 3 {
 		left := max(room-overhead(), 0)
 		head, tail = left*3/4, left/4
@@ -97,9 +68,9 @@ func cutMiddle(name, text string, room int) (sent string, head, tail int) {
 		}
 	}
 	if separator == "" {
-		return first(text, head) + marker() + last(text, tail), head, tail
+		return jstext.Head(text, head) + marker() + jstext.Tail(text, tail), head, tail
 	}
-	return joinLines(first(text, head), marker(), last(text, tail)), head, tail
+	return joinLines(jstext.Head(text, head), marker(), jstext.Tail(text, tail)), head, tail
 }
 
 // cutToDigest cuts AGENTS.md: to 45% of the room for its head, 15% for its tail, and 35% for lines that look like rules.
@@ -116,9 +87,9 @@ func cutToDigest(name, text string, room int) (sent string, head, tail int) {
 		if omitted > 0 {
 			note = fmt.Sprintf("[...%d more policy lines omitted...]", omitted)
 		}
-		sizes := fmt.Sprintf("…(truncated %s: kept %d+policy %d+%d chars of %d)…", name, head, length(digest), tail, length(text))
-		sent = joinLines(first(text, head), fmt.Sprintf(readOnMarker, name), heading, digest, note, sizes, last(text, tail))
-		switch over := length(sent) - room; {
+		sizes := fmt.Sprintf("…(truncated %s: kept %d+policy %d+%d chars of %d)…", name, head, jstext.Len(digest), tail, jstext.Len(text))
+		sent = joinLines(jstext.Head(text, head), fmt.Sprintf(readOnMarker, name), heading, digest, note, sizes, jstext.Tail(text, tail))
+		switch over := jstext.Len(sent) - room; {
 		case over > 0 && tail > 0:
 			tail = max(tail-over, 0)
 		case over > 0 && head > 1:
@@ -147,8 +118,8 @@ func findRules(text string) (rules []rule) {
 	const longest = 240
 	lead := ""
 	for line := range strings.Lines(text) {
-		if line = oneLine(line); length(line) > longest {
-			line = first(line, longest-1) + "…"
+		if line = oneLine(line); jstext.Len(line) > longest {
+			line = jstext.Head(line, longest-1) + "…"
 		}
 		switch urgent := urgentRule().MatchString(line); {
 		case strings.HasPrefix(line, "```"), strings.HasPrefix(line, "~~~"):
@@ -171,7 +142,7 @@ func chooseRules(rules []rule, room int) (digest string, omitted int) {
 	room++ // the first needs no line break
 	for _, urgent := range []bool{true, false} {
 		for i, r := range rules {
-			if cost := length(r.text) + 1; r.urgent == urgent && cost <= room {
+			if cost := jstext.Len(r.text) + 1; r.urgent == urgent && cost <= room {
 				chosen[i], room, omitted = r.text, room-cost, omitted-1
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -45,8 +44,7 @@ func readDatabase(ctx context.Context, path string, read func(database) error) e
 	} else if fileStamp(path+"-shm") != (stamp{}) {
 		options += "&readonly_shm=1"
 	}
-	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options}
-	db, err := sql.Open("sqlite", uri.String())
+	db, err := sql.Open("sqlite", files.URL(path, options))
 	if err != nil {
 		return err
 	}

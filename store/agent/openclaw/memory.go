@@ -14,6 +14,7 @@ import (
 	"cairn/store/doctor/checkup"
 	"cairn/store/files"
 	"cairn/store/memory"
+	"cairn/store/sys/jstext"
 )
 
 const (
@@ -62,7 +63,7 @@ func (c *config) loadStartFiles() []startFile {
 	for i, name := range startFiles {
 		f := &all[i]
 		f.name, f.path, f.before = name, filepath.Join(c.workspace, name), spent
-		f.limit, f.total = limit(c.setting("bootstrapMaxChars"), fileLimit), limit(c.setting("bootstrapTotalMaxChars"), totalLimit)
+		f.limit, f.total = positiveOr(c.setting("bootstrapMaxChars"), fileLimit), positiveOr(c.setting("bootstrapTotalMaxChars"), totalLimit)
 		if name == userFile {
 			f.limit = min(f.limit, userLimit)
 		}
@@ -74,12 +75,12 @@ func (c *config) loadStartFiles() []startFile {
 		case !f.missing:
 			f.sent, _ = f.read(data)
 		case i < slices.Index(startFiles, userFile):
-			f.sent.text = first("[MISSING] Expected at: "+f.path, f.total-spent)
+			f.sent.text = jstext.Head("[MISSING] Expected at: "+f.path, f.total-spent)
 		}
-		spent += length(f.sent.text)
+		spent += jstext.Len(f.sent.text)
 	}
 	for i := range all {
-		all[i].after = spent - all[i].before - length(all[i].sent.text)
+		all[i].after = spent - all[i].before - jstext.Len(all[i].sent.text)
 	}
 	return all
 }
@@ -158,7 +159,7 @@ func (Agent) Memory(home store.Home) (specs []memory.Spec) {
 
 // Rules says that OpenClaw counts in UTF-16 units. Its identity and daily notes are memory files like the others.
 func (Agent) Rules(store.Home) memory.Rules {
-	return memory.Rules{Unit: memory.Unit{Name: unit, Len: length}}
+	return memory.Rules{Unit: memory.Unit{Name: unit, Len: jstext.Len}}
 }
 
 // MemoryInputs returns the settings, the folder of notes, and each file that would be sent if it existed.

@@ -18,6 +18,7 @@ import (
 	"cairn/store/agent/openclaw"
 	"cairn/store/memory"
 	"cairn/store/storetest"
+	"cairn/store/sys/jstext"
 )
 
 var claw = openclaw.Agent{}
@@ -51,13 +52,10 @@ func newHome(t *testing.T, files map[string]string) store.Home {
 // blocks returns the prompt's blocks by file name, and its text.
 func blocks(home store.Home) (byName map[string]agent.Block, text string) {
 	p, byName := claw.Prompt(home, agent.MemoryOnly(nil)), map[string]agent.Block{}
-	var texts []string
 	for _, b := range p.Blocks {
-		if byName[b.Title] = b; b.Included {
-			texts = append(texts, b.Text)
-		}
+		byName[b.Title] = b
 	}
-	return byName, p.Join(texts)
+	return byName, p.Text()
 }
 
 func TestTheRecordedHomeGivesWhatWasSent(t *testing.T) {
@@ -99,7 +97,7 @@ func TestALongFileLosesItsMiddle(t *testing.T) {
 	want(t, "AGENTS.md", b["AGENTS.md"].Text, "[MISSING] Expected at: "+home.Path("workspace/AGENTS.md"))
 	want(t, "MEMORY.md", b["MEMORY.md"].Text, strings.Repeat("m", 14917)+"\n\n[...truncated, read MEMORY.md for full content...]\n"+
 		"…(truncated MEMORY.md: kept 14917+4972 chars of 20001)…\n\n"+strings.Repeat("m", 4972))
-	if user := b["USER.md"]; !user.Faulty || !strings.Contains(user.Text, "chars of 4002") || memory.UTF16Len(user.Text) > 4000 {
+	if user := b["USER.md"]; !user.Faulty || !strings.Contains(user.Text, "chars of 4002") || jstext.Len(user.Text) > 4000 {
 		t.Errorf("USER.md is sent as %+v", user)
 	}
 }
@@ -220,7 +218,7 @@ func TestALongListLosesDescriptionsAndThenSkills(t *testing.T) {
 		}
 		list := claw.ListSkills(home, found)
 		heading, _, _ := strings.Cut(list.Text, "\n")
-		if !strings.Contains(heading, note) || memory.UTF16Len(list.Text) > 18000 || strings.Count(list.Text, "<skill>") != min(count, 150) {
+		if !strings.Contains(heading, note) || jstext.Len(list.Text) > 18000 || strings.Count(list.Text, "<skill>") != min(count, 150) {
 			t.Errorf("%d skills give %d characters under %q", count, len(list.Text), heading)
 		}
 		want(t, "a skill has no room", slices.ContainsFunc(list.Skills, func(s agent.Skill) bool { return s.Hidden.Cause != "" }), count > 150)

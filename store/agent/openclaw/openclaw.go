@@ -4,8 +4,6 @@ package openclaw
 
 import (
 	"cmp"
-	"encoding/json"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +11,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/agent"
+	"cairn/store/files"
 )
 
 const (
@@ -35,7 +34,7 @@ func (Agent) Name() string { return "OpenClaw" }
 // Layout says where OpenClaw keeps its skills. Its databases are not among the copies, since they hold credentials.
 func (Agent) Layout() store.Layout {
 	return store.Layout{
-		Skills: []string{"skills"}, OwnSkillSwitch: true, Guest: true, PromptInputs: []string{configFile},
+		Skills: []string{"skills"}, Guest: true, PromptInputs: []string{configFile},
 		Copies: []string{"agents/*/sessions"},
 	}
 }
@@ -89,10 +88,7 @@ func errNoHome(dir string) error {
 }
 
 // isLocated reports whether dir is the folder that the environment leads to, and so whether the other variables are about it.
-func isLocated(dir string) bool {
-	located, err := Agent{}.Locate("")
-	return err == nil && store.SamePath(located.Dir, dir)
-}
+func isLocated(dir string) bool { return agent.IsLocated(Agent{}, dir) }
 
 // profileOf returns the name of the profile whose folder is dir, or "".
 func profileOf(dir string) string {
@@ -102,16 +98,10 @@ func profileOf(dir string) string {
 	return ""
 }
 
-// glob returns the slash-separated paths below dir that match a valid pattern.
-func glob(dir, pattern string) []string {
-	names, _ := fs.Glob(os.DirFS(dir), pattern)
-	return names
-}
-
 // Recognize accepts the folder that OpenClaw would open, and any other that holds its settings or sessions.
 func (Agent) Recognize(dir string) error {
 	marks := []string{configFile, stateDatabase, "agents/*/" + agentDatabase, "agents/*/sessions/" + legacyIndex}
-	if isLocated(dir) || slices.ContainsFunc(marks, func(mark string) bool { return len(glob(dir, mark)) > 0 }) {
+	if isLocated(dir) || slices.ContainsFunc(marks, func(mark string) bool { return len(files.Glob(dir, mark)) > 0 }) {
 		return nil
 	}
 	return errNoHome(dir)
@@ -122,7 +112,7 @@ func (a Agent) Profiles(open store.Home) (profiles []store.Profile, _ error) {
 	if open.Sealed {
 		return nil, nil
 	}
-	for _, folder := range append([]string{store.DefaultProfile}, glob(userDir(), profilePrefix+"*")...) {
+	for _, folder := range append([]string{store.DefaultProfile}, files.Glob(userDir(), profilePrefix+"*")...) {
 		name := strings.TrimPrefix(folder, profilePrefix)
 		home, err := a.Locate(name)
 		if err == nil && a.Recognize(home.Dir) == nil && (len(profiles) == 0 || !store.SamePath(profiles[0].Path, home.Dir)) {
@@ -136,54 +126,4 @@ func (a Agent) Profiles(open store.Home) (profiles []store.Profile, _ error) {
 func (a Agent) Describe(home store.Home) (dir string, names []string) {
 	names = []string{a.Name(), profileOf(home.Dir), readConfig(home).agentID}
 	return home.Dir, slices.DeleteFunc(names, func(name string) bool { return name == "" || name == mainAgent })
-}
-
-// Commands returns the command prefixes that reach home.
-func (a Agent) Commands(home store.Home) store.Commands {
-	cairn := "cairn --agent " + a.ID()
-	if name := store.ShellQuote(profileOf(home.Dir)); profileOf(home.Dir) != "" {
-		return store.Commands{Cairn: cairn + " -p " + name, Program: program, Agent: program + " --profile " + name}
-	}
-	if isLocated(home.Dir) && store.SamePath(home.Dir, filepath.Join(userDir(), dotDir)) {
-		return store.Commands{Cairn: cairn, Program: program, Agent: program}
-	}
-	dir := store.ShellQuote(home.Dir)
-	return store.Commands{Cairn: cairn + " --home " + dir, Program: program, Agent: stateVariable + "=" + dir + " " + program}
-}
-
-// Launch returns the command line that runs OpenClaw in home.
-func (Agent) Launch(home store.Home, args ...string) (argv, env []string, err error) {
-	env = []string{stateVariable + "=" + home.Dir}
-	if !isLocated(home.Dir) { // the variables that are set are another home's
-		env = append(env, profileVariable+"="+profileOf(home.Dir), configVariable+"=", workspaceVariable+"=")
-	}
-	return append([]string{program}, args...), env, nil
-}
-
-// Resume returns the command line that continues a conversation through the gateway, which knows it only by its key.
-func (a Agent) Resume(home store.Home, s agent.Session) (argv, env []string, err error) {
-	if s.Handle == "" {
-		return nil, nil, store.Errorf(store.Unsupported, "OpenClaw resumes a conversation by its key, and no key leads to this one any more").
-			Hintf("read it with `%s sessions show %s`", a.Commands(home).Cairn, store.ShellQuote(s.ID))
-	}
-	return a.Launch(home, "tui", "--session", s.Handle)
-}
-
-// DeleteCommand returns the gateway's call that deletes a conversation, or else the command that removes an older version's file.
-func (a Agent) DeleteCommand(home store.Home, id string, paths []string) string {
-	if key := keyOf(home, id); key != "" {
-		params, _ := json.Marshal(map[string]string{"key": key}) // strings always encode
-		return a.Commands(home).Agent + " gateway call sessions.delete --params " + store.ShellQuote(string(params))
-	}
-	if len(paths) == 1 && strings.Contains(filepath.Base(paths[0]), legacySuffix) {
-		return "rm " + store.ShellQuote(paths[0])
-	}
-	return a.Commands(home).Agent + " sessions cleanup"
-}
-
-// MCPSetup registers a server under mcp.servers in the settings, in place of any of that name.
-func (a Agent) MCPSetup(home store.Home, name string, server []string) (agent.MCPSetup, error) {
-	definition, _ := json.Marshal(map[string]any{"command": server[0], "args": server[1:]}) // strings always encode
-	argv, env, err := a.Launch(home, "mcp", "set", name, string(definition))
-	return agent.MCPSetup{Add: argv, Env: env}, err
 }

@@ -33,6 +33,7 @@ func (Agent) Prompt(home store.Home, in agent.PromptInput) agent.Prompt {
 	p := agent.Prompt{
 		Blocks: []agent.Block{in.Skills()},
 		Unseen: "OpenClaw's own instructions, its warning about files that were cut, its tools and what its plugins and hooks add",
+		Join:   join,
 	}
 	if c.err != nil {
 		p.Warnings = append(p.Warnings, "OpenClaw will not start until "+configFile+" is mended: "+c.fault())
@@ -42,7 +43,6 @@ func (Agent) Prompt(home store.Home, in agent.PromptInput) agent.Prompt {
 			p.Blocks = append(p.Blocks, f.block())
 		}
 	}
-	p.Join = func(texts []string) string { return join(p.Blocks, texts) }
 	return p
 }
 
@@ -74,20 +74,20 @@ func (f startFile) block() agent.Block {
 	return b.Include(blankLines().ReplaceAllString(heartbeatPrompt().ReplaceAllString(f.sent.text, ""), "\n\n"), b.Reason)
 }
 
-// join puts OpenClaw's own wording around texts, which are those of some of blocks, in order, and then any others.
-func join(blocks []agent.Block, texts []string) string {
-	var parts, names []string
+// join puts OpenClaw's own wording around its blocks, and the extra ones after them.
+func join(blocks []agent.Block) string {
+	var parts, names, extras []string
 	var sections strings.Builder
 	for _, b := range blocks {
-		if len(texts) == 0 || b.Text != texts[0] {
-			continue
-		}
-		if texts = texts[1:]; b.Name == agent.Skills {
+		switch b.Name {
+		case agent.Skills:
 			parts = append(parts, b.Text)
-			continue
+		case agent.Project, agent.Memory, agent.User:
+			names = append(names, b.Title)
+			sections.WriteString(joinLines("## "+filepath.ToSlash(b.Source), b.Text) + "\n")
+		default:
+			extras = append(extras, b.Text)
 		}
-		names = append(names, b.Title)
-		sections.WriteString(joinLines("## "+filepath.ToSlash(b.Source), b.Text) + "\n")
 	}
 	if len(names) > 0 {
 		lines := []string{"# Project Context", "Loaded project context:"}
@@ -98,5 +98,5 @@ func join(blocks []agent.Block, texts []string) string {
 		}
 		parts = append(parts, joinLines(append(lines, sections.String())...))
 	}
-	return strings.Join(append(parts, texts...), "\n\n")
+	return strings.Join(append(parts, extras...), "\n\n")
 }

@@ -42,7 +42,7 @@ func (Agent) Transcripts(ctx context.Context, home store.Home) (sources []transc
 	var all catalog
 	for _, entry := range agents {
 		dir := home.Path("agents", entry.Name())
-		if info, statErr := os.Stat(dir); statErr != nil || !info.IsDir() {
+		if !files.IsDir(dir) {
 			continue
 		}
 		path := filepath.Join(dir, agentDatabase)

@@ -44,7 +44,7 @@ func (Agent) SkillRoots(home store.Home) (roots []agent.SkillRoot) {
 			add(agent.BundledScope, bundled, "..", "custodian-skills")
 		}
 	}
-	for _, dir := range slices.Backward(texts(get[any](c.values, "skills", "load", "extraDirs"))) {
+	for _, dir := range slices.Backward(stringList(get[any](c.values, "skills", "load", "extraDirs"))) {
 		add(agent.PersonalScope, c.path(dir))
 	}
 	add(agent.PluginScope, home.Path("plugin-skills"))
@@ -84,7 +84,7 @@ func (Agent) ListSkills(home store.Home, found []agent.Skill) agent.SkillList {
 		default:
 			winners[s.Name] = s.File()
 		}
-		c.gate(s)
+		c.hideIneligible(s)
 		if s.Hidden.Cause == "" && s.Field("user-invocable") != "false" {
 			s.Command = "/skill " + s.Name
 		}
@@ -113,28 +113,28 @@ func metadata(s agent.Skill) object {
 // entryKey returns the name of a skill's entry in the settings.
 func entryKey(s agent.Skill) string { return cmp.Or(get[string](metadata(s), "skillKey"), s.Name) }
 
-// gate hides a skill that the settings or its own requirements rule out.
-func (c *config) gate(s *agent.Skill) {
+// hideIneligible hides a skill that the settings or its own requirements rule out.
+func (c *config) hideIneligible(s *agent.Skill) {
 	const unmet = "not eligible"
 	meta, key := metadata(*s), entryKey(*s)
 	entry := get[object](c.values, "skills", "entries", key)
 	if entry["enabled"] == false {
 		s.Hide(agent.CauseDisabled, "skills.entries in "+configFile+" turns it off")
 	}
-	if allowed := c.setting("skills"); allowed != nil && !slices.Contains(texts(allowed), s.Name) {
+	if allowed := c.setting("skills"); allowed != nil && !slices.Contains(stringList(allowed), s.Name) {
 		s.Hide("not allowed", "the agent's list of skills in "+configFile+" does not name it")
 	}
-	bundled := texts(get[any](c.values, "skills", "allowBundled"))
+	bundled := stringList(get[any](c.values, "skills", "allowBundled"))
 	if s.Root.Scope == agent.BundledScope && len(bundled) > 0 && !slices.Contains(bundled, key) && !slices.Contains(bundled, s.Name) {
 		s.Hide("not allowed", "skills.allowBundled in "+configFile+" does not name it")
 	}
-	if systems := texts(meta["os"]); len(systems) > 0 && !slices.Contains(systems, strings.Replace(runtime.GOOS, "windows", "win32", 1)) {
+	if systems := stringList(meta["os"]); len(systems) > 0 && !slices.Contains(systems, strings.Replace(runtime.GOOS, "windows", "win32", 1)) {
 		s.Hide(unmet, "it is only for "+strings.Join(systems, ", "))
 	}
 	if meta["always"] == true {
 		return
 	}
-	required := func(kind string) []string { return texts(get[any](meta, "requires", kind)) }
+	required := func(kind string) []string { return stringList(get[any](meta, "requires", kind)) }
 	for _, name := range required("bins") {
 		if !onPath(name) {
 			s.Hide(unmet, "it needs the program "+name)

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"cairn/store/agent"
+	"cairn/store/files"
+	"cairn/store/sys/jstext"
 	"cairn/store/sys/textfmt"
 )
 
@@ -36,9 +38,12 @@ func (c *config) writeListing(list *agent.SkillList) {
 		}
 	}
 	limits := get[any](c.values, "skills", "limits")
-	budget := limit(c.setting("skillsLimits", "maxSkillsPromptChars"), limit(get[any](limits, "maxSkillsPromptChars"), maxListingLength))
-	over := func(count, room int) bool { return length(c.listing(shown, count, room)) > budget }
-	count, room := min(len(shown), limit(get[any](limits, "maxSkillsInPrompt"), maxListedSkills)), inFull
+	budget := positiveOr(
+		c.setting("skillsLimits", "maxSkillsPromptChars"),
+		positiveOr(get[any](limits, "maxSkillsPromptChars"), maxListingLength),
+	)
+	over := func(count, room int) bool { return jstext.Len(c.listing(shown, count, room)) > budget }
+	count, room := min(len(shown), positiveOr(get[any](limits, "maxSkillsInPrompt"), maxListedSkills)), inFull
 	if over(count, room) {
 		count = sort.Search(count, func(n int) bool { return over(n+1, 0) })
 		if room = sort.Search(longestShortened, func(n int) bool { return over(count, n+1) }); room < leastShortened {
@@ -95,8 +100,8 @@ func (c *config) listing(skills []*agent.Skill, count, room int) string {
 func (c *config) skillLine(s *agent.Skill, room int) string {
 	description := s.Description
 	if room > 0 {
-		if description = oneLine(description); length(description) > room {
-			description = strings.TrimRight(first(description, room-len("...")), " ") + "..."
+		if description = oneLine(description); jstext.Len(description) > room {
+			description = strings.TrimRight(jstext.Head(description, room-len("...")), " ") + "..."
 		}
 	}
 	field := func(tag, text string) string { return "    <" + tag + ">" + escapeXML(text) + "</" + tag + ">" }
@@ -104,7 +109,7 @@ func (c *config) skillLine(s *agent.Skill, room int) string {
 		description = ""
 	}
 	location := s.File()
-	if rel, err := filepath.Rel(c.user, location); err == nil && filepath.IsLocal(rel) {
+	if rel, ok := files.Rel(c.user, location); ok {
 		location = "~/" + filepath.ToSlash(rel)
 	}
 	return joinLines("  <skill>", field("name", s.Name), description, field("location", location), "  </skill>")

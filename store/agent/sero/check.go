@@ -9,16 +9,14 @@ import (
 	"cairn/store"
 	"cairn/store/agent/sero/internal/serofile"
 	"cairn/store/doctor/checkup"
+	"cairn/store/files"
 	"cairn/store/memory"
 )
 
 // CheckMemory checks that Sero reads a memory file as it was meant.
 func (Agent) CheckMemory(r *checkup.Report, file memory.File) {
 	const name = "memory.format"
-	if encoding := checkup.EncodingOf(file.Path); checkup.NotUTF8(encoding) {
-		r.Fail(name, "%s is not UTF-8 (it reads as %s), so Sero misreads it", file.Name(), encoding).
-			Hintf("save it as UTF-8 in an editor, or make any change with %s", checkup.MemoryCommand("edit", file))
-	}
+	r.CheckUTF8(file, "save it as UTF-8 in an editor, or make any change with "+checkup.MemoryCommand("edit", file))
 	for _, problem := range file.Problems {
 		switch problem.Code {
 		case ProblemIgnored:
@@ -52,7 +50,7 @@ func checkStraySkills(r *checkup.Report) {
 			return err
 		case entry.IsDir() && strings.HasPrefix(entry.Name(), "."):
 			return fs.SkipDir
-		case exists(r.Home.Path(file, "SKILL.md")):
+		case files.Exists(r.Home.Path(file, "SKILL.md")):
 			r.Warn("skills.folder", "Sero does not load the skill in %s: its skills are in %s", file, skillsDir).
 				Hintf("move that folder to %s in the home, or delete it", path.Join(skillsDir, entry.Name()))
 			if entry.IsDir() {
@@ -61,9 +59,4 @@ func checkStraySkills(r *checkup.Report) {
 		}
 		return nil
 	})
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

@@ -8,6 +8,7 @@ import (
 	"cairn/store"
 	"cairn/store/agent/sero/internal/serofile"
 	"cairn/store/memory"
+	"cairn/store/sys/jstext"
 	"cairn/store/sys/lazy"
 )
 
@@ -73,7 +74,7 @@ const commonWords = ` about after all also always an and any are as at be becaus
 // keywords returns the distinct words of text that can serve as terms, without the common ones unless it has no others.
 func keywords(text string) []string {
 	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.M) })
-	words = slices.DeleteFunc(memory.Distinct(words), func(word string) bool { return memory.UTF16Len(word) < 2 })
+	words = slices.DeleteFunc(memory.Distinct(words), func(word string) bool { return jstext.Len(word) < 2 })
 	common := strings.Fields(commonWords)
 	if rare := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return slices.Contains(common, word) }); len(rare) > 0 {
 		return rare

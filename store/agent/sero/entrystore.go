@@ -11,6 +11,7 @@ import (
 	"cairn/store"
 	"cairn/store/agent/sero/internal/serofile"
 	"cairn/store/memory"
+	"cairn/store/sys/jstext"
 )
 
 // entryStoreName is what messages call the entry store.
@@ -75,7 +76,7 @@ func (e entryStore) Entries() []memory.Stored {
 func (entryStore) Normalize(text string) string { return text }
 
 func (entryStore) Size(entries []memory.Stored) int {
-	return memory.UTF16Len(strings.Join(memory.Texts(entries), ""))
+	return jstext.Len(strings.Join(memory.Texts(entries), ""))
 }
 
 func (e entryStore) Encode(entries []memory.Stored) []memory.Write {

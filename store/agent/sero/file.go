@@ -12,6 +12,7 @@ import (
 	"cairn/store"
 	"cairn/store/agent/sero/internal/serofile"
 	"cairn/store/memory"
+	"cairn/store/sys/jstext"
 	"cairn/store/sys/textfmt"
 )
 
@@ -94,13 +95,13 @@ func (f classicFile) Describe(file *memory.File) {
 	if f.unstructured {
 		body = serofile.VisibleMemory(f.text.Text)
 	}
-	file.Cut = memory.UTF16Len(body) > memoryBudget
+	file.Cut = jstext.Len(body) > memoryBudget
 }
 
 func (f profileFile) Describe(file *memory.File) {
 	f.markdownFile.Describe(file)
 	classic := serofile.Detect(os.DirFS(f.home.Dir)) == serofile.Classic
-	file.Cut = classic && memory.UTF16Len(strings.TrimSpace(serofile.Body(f.text.Text))) > profileBudget
+	file.Cut = classic && jstext.Len(strings.TrimSpace(serofile.Body(f.text.Text))) > profileBudget
 }
 
 // Normalize puts text on one line. It also drops id comments, by which a text could pose as another entry.

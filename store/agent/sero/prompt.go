@@ -42,12 +42,12 @@ func (Agent) Prompt(home store.Home, in agent.PromptInput) agent.Prompt {
 	return agent.Prompt{Blocks: slices.Concat(r.entryStore(in.Query), in.Engrams(), matches), Join: joiner("## Memory\n\n", "\n\n")}
 }
 
-func joiner(heading, separator string) func([]string) string {
-	return func(texts []string) string {
-		if len(texts) == 0 {
+func joiner(heading, separator string) func([]agent.Block) string {
+	return func(sent []agent.Block) string {
+		if len(sent) == 0 {
 			return ""
 		}
-		return heading + strings.Join(texts, separator)
+		return heading + strings.Join(agent.Texts(sent), separator)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"cairn/store/agent"
 	"cairn/store/agent/sero/internal/serofile"
 	"cairn/store/memory"
+	"cairn/store/sys/jstext"
 )
 
 // The budgets of the classic layout, in UTF-16 code units.
@@ -39,7 +40,7 @@ func (r promptReader) classic(message string, hits []string) []agent.Block {
 
 	total := 0
 	for i, s := range sections {
-		switch size := memory.UTF16Len(s.Text); {
+		switch size := jstext.Len(s.Text); {
 		case !s.Included:
 		case total+size > totalBudget:
 			sections[i] = omit(s, s.Text, agent.Because("over budget", fmt.Sprintf("Sero's sections may take %d characters in all", totalBudget)))
@@ -57,7 +58,7 @@ func (r promptReader) profile(target memory.Target, file string) agent.Block {
 	if body == "" {
 		return absent(s, err)
 	}
-	return capped(s, sectionHeader(s, memory.UTF16Len(body), serofile.ProfileCapacity, 0), body, profileBudget)
+	return capped(s, sectionHeader(s, jstext.Len(body), serofile.ProfileCapacity, 0), body, profileBudget)
 }
 
 func (r promptReader) scratchpad() agent.Block {
@@ -89,8 +90,8 @@ func (r promptReader) search(hits []string, others []agent.Block) agent.Block {
 	}
 	best := hits[:min(len(hits), maxHits)]
 	body := strings.Join(best, "\n\n")
-	if size := memory.UTF16Len(body); size > searchBudget {
-		body = head(body, searchBudget) + "\n\n" + truncated(searchBudget, size)
+	if size := jstext.Len(body); size > searchBudget {
+		body = jstext.Head(body, searchBudget) + "\n\n" + truncated(searchBudget, size)
 	}
 	reason := agent.Because(agent.CauseMatch, fmt.Sprintf("the best %d of %d found; Sero takes up to %d", len(best), len(hits), maxHits))
 	return s.Include("## Relevant memories (auto-retrieved)\n\n"+body, reason)
@@ -110,14 +111,14 @@ func (r promptReader) memory() []agent.Block {
 	}
 	header := sectionHeader(s, used, serofile.MemoryCapacity, len(entries))
 	r.sortByUse(entries)
-	if body := lines(entries); memory.UTF16Len(body) <= memoryBudget {
+	if body := lines(entries); jstext.Len(body) <= memoryBudget {
 		return []agent.Block{s.Include(header+"\n\n"+body, agent.Because("always", "every entry, the most used first"))}
 	}
 
 	rank := map[string]int{"decision": -1, "preference": -1, "question": -1, "hypothesis": 1}
 	slices.SortStableFunc(entries, func(a, b memory.Stored) int { return cmp.Compare(rank[a.Type], rank[b.Type]) })
 	n := 0
-	for memory.UTF16Len(lines(entries[:n+1])) <= memoryBudget {
+	for jstext.Len(lines(entries[:n+1])) <= memoryBudget {
 		n++
 	}
 	reason := agent.Because("over budget", fmt.Sprintf("Sero stops at the first entry that does not fit in %d characters", memoryBudget))
@@ -166,12 +167,12 @@ func sectionHeader(s agent.Block, used, capacity, entries int) string {
 
 // capped includes as much of the start of body as the budget allows.
 func capped(s agent.Block, header, body string, budget int) agent.Block {
-	size := memory.UTF16Len(body)
+	size := jstext.Len(body)
 	if size <= budget {
 		return s.Include(header+"\n\n"+body, agent.Because("always", fmt.Sprintf("within Sero's %d characters", budget)))
 	}
 	s.Faulty = true
-	return s.Include(header+"\n\n"+truncated(budget, size)+"\n\n"+head(body, budget),
+	return s.Include(header+"\n\n"+truncated(budget, size)+"\n\n"+jstext.Head(body, budget),
 		agent.Because("cut", fmt.Sprintf("Sero keeps the first %d of %d characters", budget, size)))
 }
 
@@ -184,20 +185,12 @@ func headAndTail(s agent.Block, header, body string) agent.Block {
 	}
 	tail := strings.TrimPrefix(string(utf16.Decode(units[len(units)-half:])), "\uFFFD")
 	s.Faulty = true
-	return s.Include(header+"\n\n"+strings.Replace(truncated(memoryBudget, len(units)), "[", "[middle-", 1)+"\n\n"+head(body, half)+gap+tail,
-		agent.Because("cut", fmt.Sprintf("the file has no § lines and is over %d characters, so its middle is left out", memoryBudget)))
+	return s.Include(
+		header+"\n\n"+strings.Replace(truncated(memoryBudget, len(units)), "[", "[middle-", 1)+"\n\n"+jstext.Head(body, half)+gap+tail,
+		agent.Because("cut", fmt.Sprintf("the file has no § lines and is over %d characters, so its middle is left out", memoryBudget)),
+	)
 }
 
 func truncated(shown, size int) string {
 	return fmt.Sprintf("_[truncated: showing %d of %d chars]_", shown, size)
-}
-
-// head returns the first n UTF-16 code units of text, or one fewer to keep a character whole.
-func head(text string, n int) string {
-	for i, r := range text {
-		if n -= utf16.RuneLen(r); n < 0 {
-			return text[:i]
-		}
-	}
-	return text
 }

@@ -15,7 +15,9 @@ import (
 	"cairn/store"
 	"cairn/store/agent"
 	"cairn/store/agent/sero/internal/serofile"
+	"cairn/store/files"
 	"cairn/store/memory"
+	"cairn/store/sys/jstext"
 	"cairn/store/sys/textfmt"
 )
 
@@ -26,7 +28,7 @@ func (r promptReader) entryStore(message string) []agent.Block {
 		[]agent.Block{r.whole(memory.Identity, serofile.IdentityPath, "Identity"), r.whole(memory.Profile, serofile.UserPath, "User")},
 		pinned(global, "Pinned", "global", r.settings.globalCap),
 	)
-	if exists(local) {
+	if files.Exists(local) {
 		sections = append(sections, pinned(local, "Pinned here", "this workspace", r.settings.workspaceCap)...)
 	}
 	return slices.Concat(sections, r.unsorted(global), []agent.Block{r.openItems(), r.recalled(message, global, local)})
@@ -122,7 +124,7 @@ func termsIn(message string, terms []string) (n int) {
 	message = textfmt.OneLine(message)
 	for _, term := range terms {
 		pattern := `(?i)(?:^|[^\pL\pN])` + regexp.QuoteMeta(textfmt.OneLine(term)) + `s?(?:$|[^\pL\pN])`
-		if found, _ := regexp.MatchString(pattern, message); found && memory.UTF16Len(term) > 1 { // a quoted term always compiles
+		if found, _ := regexp.MatchString(pattern, message); found && jstext.Len(term) > 1 { // a quoted term always compiles
 			n++
 		}
 	}

@@ -9,7 +9,9 @@ import (
 
 	"cairn/store"
 	"cairn/store/agent/sero/internal/serofile"
+	"cairn/store/files"
 	"cairn/store/memory"
+	"cairn/store/sys/jstext"
 )
 
 const (
@@ -44,7 +46,7 @@ func (Agent) Layout() store.Layout {
 
 // Recognize accepts a folder that holds Sero's global workspace.
 func (Agent) Recognize(dir string) error {
-	if info, err := os.Stat(filepath.Join(dir, workspace)); err == nil && info.IsDir() {
+	if files.IsDir(filepath.Join(dir, workspace)) {
 		return nil
 	}
 	return store.Errorf(store.NotFound, "there is no Sero home in %s: it has no %s", dir, workspace).
@@ -106,7 +108,7 @@ func (Agent) Memory(home store.Home) []memory.Spec {
 func (Agent) Rules(home store.Home) memory.Rules {
 	rules := memory.Rules{
 		Identity: serofile.IdentityPath, Scratchpad: serofile.ScratchpadPath, DailyDir: serofile.DailyDir, StampZone: time.Local,
-		Unit:          memory.Unit{Name: "characters", Len: memory.UTF16Len, Percent: serofile.Percent},
+		Unit:          memory.Unit{Name: "characters", Len: jstext.Len, Percent: serofile.Percent},
 		IdentityLimit: serofile.ProfileCapacity, IdentityHeader: serofile.StampLine, IdentityBody: serofile.Editable,
 		DuplicateKey: serofile.Normalize, IgnoreCase: true, EscapedNewlines: true, KeepsNotes: true,
 		IsScratchpad: func(path string) bool {
@@ -124,7 +126,7 @@ func (Agent) Rules(home store.Home) memory.Rules {
 // project folder, or else the global one.
 func workspaceOf(home store.Home) string {
 	for dir := home.Project; dir != filepath.Dir(dir) && dir != ""; dir = filepath.Dir(dir) {
-		if exists(filepath.Join(dir, ".sero")) || exists(filepath.Join(dir, ".sero-workspace.json")) {
+		if files.Exists(filepath.Join(dir, ".sero")) || files.Exists(filepath.Join(dir, ".sero-workspace.json")) {
 			return dir
 		}
 	}

@@ -104,6 +104,14 @@ func EncodingOf(path string) store.Encoding {
 	return text.Encoding
 }
 
+// CheckUTF8 reports a memory file that an agent which reads only UTF-8 cannot decode.
+func (r *Report) CheckUTF8(file memory.File, hint string) {
+	if encoding := EncodingOf(file.Path); NotUTF8(encoding) {
+		r.Fail("memory.format", "%s is not UTF-8 (it reads as %s), so %s misreads it", file.Name(), encoding, r.Home.Agent.Name()).
+			Hintf("%s", hint)
+	}
+}
+
 // BOM is UTF-8's byte-order mark.
 const BOM = "\ufeff"
 

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 	"unicode/utf8"
+
+	"cairn/store/sys/plainjson"
 )
 
 // The versions of a record. It is written in the lowest that can hold it, so that an older cairn
@@ -48,7 +50,7 @@ func (r Record) marshal() ([]byte, error) {
 	if slices.ContainsFunc(r.Files, func(c Change) bool { return c.Patch != nil }) {
 		r.Format = formatPatch
 	}
-	return encode(r)
+	return plainjson.MarshalIndent(r)
 }
 
 // Content is the exact bytes of a file. Nil means that there is no file, which differs from an empty one.
@@ -69,11 +71,11 @@ func (c Content) Equal(other Content) bool {
 func (c Content) MarshalJSON() ([]byte, error) {
 	switch {
 	case c == nil:
-		return encode(nil)
+		return plainjson.MarshalIndent(nil)
 	case utf8.Valid(c):
-		return encode(stored{Text: new(string(c))})
+		return plainjson.MarshalIndent(stored{Text: new(string(c))})
 	default:
-		return encode(stored{Base64: c})
+		return plainjson.MarshalIndent(stored{Base64: c})
 	}
 }
 
@@ -94,14 +96,4 @@ func (c *Content) UnmarshalJSON(data []byte) error {
 		return errors.New("a file's content has neither text nor base64")
 	}
 	return nil
-}
-
-// encode leaves <, > and & as they are, so that grep finds what the files held.
-func encode(v any) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	err := encoder.Encode(v)
-	return out.Bytes(), err
 }

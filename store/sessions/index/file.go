@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -53,13 +52,9 @@ func connect(path string) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	uri := url.URL{
-		Scheme: "file",
-		Path:   "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), // a drive letter needs the slash too
-		RawQuery: "mode=rw&_pragma=busy_timeout(5000)&_pragma=secure_delete(1)&_pragma=synchronous(normal)" +
-			"&_pragma=cache_size(-8000)&_pragma=wal_autocheckpoint(8000)",
-	}
-	connector, err := sqlite.NewConnector(uri.String())
+	const options = "mode=rw&_pragma=busy_timeout(5000)&_pragma=secure_delete(1)&_pragma=synchronous(normal)" +
+		"&_pragma=cache_size(-8000)&_pragma=wal_autocheckpoint(8000)"
+	connector, err := sqlite.NewConnector(files.URL(path, options))
 	if err != nil {
 		return nil, err
 	}
@@ -118,8 +113,7 @@ const homeSuffix = ".home"
 // sweep removes the indexes of other homes that no longer exist. What it cannot remove is left for the next time.
 func (x *Index) sweep() {
 	dir := filepath.Dir(x.path)
-	names, _ := fs.Glob(os.DirFS(dir), "*.db"+homeSuffix) // the pattern is valid
-	for _, name := range names {
+	for _, name := range files.Glob(dir, "*.db"+homeSuffix) {
 		path := filepath.Join(dir, strings.TrimSuffix(name, homeSuffix))
 		home, err := files.Read(path + homeSuffix)
 		if err != nil || len(home) == 0 || path == x.path {

@@ -165,7 +165,13 @@ func (set Set) Resolve(ctx context.Context, ref string) (session sessions.Sessio
 	}
 	closeness := func(s sessions.Session) int {
 		title, _, _ := strings.Cut(s.Title, " #") // a continuation is numbered
-		return slices.Index([]bool{s.ID == ref || s.RootID == ref, strings.EqualFold(s.Title, ref) || strings.EqualFold(title, ref), true}, true)
+		switch {
+		case s.ID == ref || s.RootID == ref:
+			return 0
+		case strings.EqualFold(s.Title, ref) || strings.EqualFold(title, ref):
+			return 1
+		}
+		return 2
 	}
 	best := closeness(slices.MinFunc(found, func(a, b sessions.Session) int { return cmp.Compare(closeness(a), closeness(b)) }))
 	if found = slices.DeleteFunc(found, func(s sessions.Session) bool { return closeness(s) > best }); len(found) > 1 {

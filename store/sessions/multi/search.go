@@ -96,14 +96,14 @@ func search[T any](
 			return 0
 		case q.All || q.Sort == sessions.Newest:
 			return 1
+		case h.Source == "cron":
+			return 4
+		case h.Role == sessions.Tool:
+			return 3
+		case inside[h.Home]:
+			return 2
 		}
-		return 1 + slices.Index([]bool{
-			h.Source != "cron" && h.Role != sessions.Tool &&
-				!inside[h.Home],
-			h.Source != "cron" && h.Role != sessions.Tool,
-			h.Source != "cron",
-			true,
-		}, true)
+		return 1
 	}
 	merged, cut := Merge(lists, q.Limit, func(a, b Ranked[T]) int {
 		x, y := first(a.Item), first(b.Item)

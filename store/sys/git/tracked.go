@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"cairn/store/files"
 )
 
 // listing is the files of one extension that a repository tracks, while its index is as stamp describes.
@@ -20,19 +22,22 @@ type listing struct {
 // listings holds a listing by repository and extension, since callers ask about many files of a few repositories.
 var listings sync.Map
 
+// Root returns the nearest folder, at or above dir, that holds .git, or "".
+func Root(dir string) string {
+	for !files.Exists(filepath.Join(dir, ".git")) {
+		if dir == filepath.Dir(dir) {
+			return ""
+		}
+		dir = filepath.Dir(dir)
+	}
+	return dir
+}
+
 // Tracked reports whether the repository around the file at an absolute path tracks it. It is false if git cannot say.
 func Tracked(path string) bool {
-	root := filepath.Dir(path)
-	for ; ; root = filepath.Dir(root) {
-		if _, err := os.Stat(filepath.Join(root, ".git")); err == nil {
-			break
-		}
-		if root == filepath.Dir(root) {
-			return false
-		}
-	}
-	rel, _ := filepath.Rel(root, path) // root is above it
-	return slices.Contains(tracked(root, filepath.Ext(path)), filepath.ToSlash(rel))
+	root := Root(filepath.Dir(path))
+	rel, within := files.Rel(root, path)
+	return within && slices.Contains(tracked(root, filepath.Ext(path)), filepath.ToSlash(rel))
 }
 
 func tracked(root, ext string) []string {
@@ -50,7 +55,7 @@ func tracked(root, ext string) []string {
 	cmd := Command(ctx, dir, nil, "", "-c", "core.fsmonitor=false", "ls-files", "-z", "--", "*"+ext)
 	cmd.Dir = root
 	out, _ := cmd.Output()
-	files := strings.Split(string(out), "\x00")
-	listings.Store(key, listing{stamp, files})
-	return files
+	names := strings.Split(string(out), "\x00")
+	listings.Store(key, listing{stamp, names})
+	return names
 }

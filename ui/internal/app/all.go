@@ -19,8 +19,8 @@ const AllAgents = "all"
 // Across reports whether the options ask for every home. The App's own home is then the first that was found.
 func (a *App) Across() bool { return a.opts.Agent == AllAgents }
 
-// PassesOverHomes reports whether the open home was merely the first found, and there are others.
-func (a *App) PassesOverHomes() bool {
+// HasUnchosenHomes reports whether the open home was merely the first found, and there are others.
+func (a *App) HasUnchosenHomes() bool {
 	if a.opts.Named() {
 		return false
 	}

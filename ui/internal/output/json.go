@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"cairn/store/sys/plainjson"
 	"cairn/ui/internal/term"
 )
 
@@ -19,11 +20,8 @@ type field struct {
 
 // Marshal returns value as JSON on one line. It leaves <, > and & as they are, so that the text can be read and searched.
 func Marshal(value any) (string, error) {
-	var b strings.Builder
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return strings.TrimSuffix(b.String(), "\n"), err
+	data, err := plainjson.Marshal(value)
+	return string(data), err
 }
 
 // splitWarnings encodes result, and takes its "warnings" out from among its other members.

@@ -10,6 +10,7 @@ import (
 
 	"cairn/store"
 	"cairn/store/human"
+	"cairn/store/memory"
 	"cairn/store/model"
 	"cairn/store/sys/textfmt"
 	"cairn/store/tidy"
@@ -160,7 +161,7 @@ func (p *page) leave() tea.Cmd {
 	if !p.Unsaved() || p.env.Home.ReadOnly {
 		return p.close()
 	}
-	return views.Send(views.AskText(p.Theme, "Leave without saving?", "Your answers would free "+amount(p.review.Freed(), p.unit())+".",
+	return views.Send(views.AskText(p.Theme, "Leave without saving?", "Your answers would free "+memory.Amount(p.review.Freed(), p.unit())+".",
 		views.Action{Key: views.Key("discard them", "y"), Run: p.close}, views.Action{Key: views.Key("save", "s"), Run: p.save}))
 }
 

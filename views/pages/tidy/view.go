@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"cairn/store/sys/textfmt"
+	"cairn/store/memory"
 	"cairn/store/tidy"
 	"cairn/themes"
 	"cairn/views/internal/widget"
@@ -159,9 +159,7 @@ func (p *page) written(s tidy.Subject) time.Time {
 func (p *page) unit() string { return cmp.Or(p.review.File(p.target).Unit, "characters") }
 
 // size gives the length of an entry.
-func (p *page) size(n int) string { return amount(n, p.review.File(p.target).Rules().Unit.Name) }
-
-func amount(n int, unit string) string { return textfmt.Count(n, strings.TrimSuffix(unit, "s"), unit) }
+func (p *page) size(n int) string { return memory.Amount(n, p.review.File(p.target).Rules().Unit.Name) }
 
 // agenda draws the answers so far and the questions to come, in at most rows lines round the present one.
 func (p *page) agenda(r widget.Renderer, rows int) []string {
@@ -240,5 +238,8 @@ func (p *page) entryLines(r widget.Renderer) []string {
 	if !p.review.Changes() {
 		return lines
 	}
-	return widget.Paragraphs(lines, r.Styled("Press enter to save, which frees "+amount(p.review.Freed(), p.unit())+".", r.Theme.Success))
+	return widget.Paragraphs(
+		lines,
+		r.Styled("Press enter to save, which frees "+memory.Amount(p.review.Freed(), p.unit())+".", r.Theme.Success),
+	)
 }

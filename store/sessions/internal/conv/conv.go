@@ -2,14 +2,13 @@
 package conv
 
 import (
-	"bytes"
-	"encoding/json"
 	"strings"
 	"time"
 
 	humanize "github.com/dustin/go-humanize"
 
 	"cairn/store/internal/pyjson"
+	"cairn/store/sys/plainjson"
 	"cairn/store/sys/textfmt"
 )
 
@@ -17,13 +16,7 @@ import (
 const PartsPrefix = "\x00json:"
 
 // Marshal is json.Marshal, but leaves the escaping of HTML to the caller's encoder.
-func Marshal(v any) ([]byte, error) {
-	var buf bytes.Buffer
-	enc := json.NewEncoder(&buf)
-	enc.SetEscapeHTML(false)
-	err := enc.Encode(v)
-	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), err
-}
+func Marshal(v any) ([]byte, error) { return plainjson.Marshal(v) }
 
 // QuoteASCII returns s as a JSON string in which everything beyond ASCII is escaped.
 func QuoteASCII(s string) string {

@@ -7,10 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -106,12 +104,7 @@ func (db *DB) sideFilesTime() (latest time.Time) {
 
 // connector returns a function that makes pools of connections to path.
 func connector(path, options string, wait time.Duration) (func(size int) *sql.DB, error) {
-	uri := url.URL{
-		Scheme:   "file",
-		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), // a drive letter needs the slash too
-		RawQuery: fmt.Sprintf("%s&_pragma=busy_timeout(%d)", options, wait.Milliseconds()),
-	}
-	c, err := sqlite.NewConnector(uri.String())
+	c, err := sqlite.NewConnector(files.URL(path, fmt.Sprintf("%s&_pragma=busy_timeout(%d)", options, wait.Milliseconds())))
 	if err != nil {
 		return nil, err
 	}

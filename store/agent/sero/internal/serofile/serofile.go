@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"cairn/store/memory"
+	"cairn/store/sys/jstext"
 	"cairn/store/sys/lazy"
 	"cairn/store/sys/textfmt"
 )
@@ -117,10 +117,10 @@ func UnconvertedMemory(text string) string {
 }
 
 // MemoryUsed returns how much of [MemoryCapacity] a MEMORY.md takes.
-func MemoryUsed(text string) int { return memory.UTF16Len(VisibleMemory(text)) }
+func MemoryUsed(text string) int { return jstext.Len(VisibleMemory(text)) }
 
 // ProfileUsed returns how much of [ProfileCapacity] a USER.md or an IDENTITY.md takes.
-func ProfileUsed(text string) int { return memory.UTF16Len(strings.TrimSpace(Body(text))) }
+func ProfileUsed(text string) int { return jstext.Len(strings.TrimSpace(Body(text))) }
 
 var comment = lazy.Regexp(`(?s)<!--.*?-->`)
 
