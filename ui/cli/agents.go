@@ -49,7 +49,7 @@ func (r *root) chooseAgent(cmd *cobra.Command) error {
 	case !r.home.Named() && cmd == r.cmd && cmd.Flags().Changed("resume") && r.resume.ref == "" && cmd.Flags().NArg() == 0:
 		r.home.Agent = app.AllAgents // the picker offers every conversation that can be resumed
 	}
-	if r.home.Agent != app.AllAgents || cmd.HasSubCommands() && cmd != r.cmd && cmd.Name() != "mcp" { // a group only prints its help
+	if r.home.Agent != app.AllAgents || cmd.Annotations[onlyHelp] != "" {
 		return nil
 	}
 	what := cmd.CommandPath()

@@ -148,9 +148,12 @@ func badValue(bad *pflag.InvalidValueError, hint string) error {
 	return store.Errorf(store.BadArguments, "--%s cannot be %q: %s", flag.Name, bad.GetValue(), reason).Hintf("%s", hint)
 }
 
+// onlyHelp is the annotation of a command that [group] made.
+const onlyHelp = "only-help"
+
 // group returns a command that only holds others. Alone, it prints its help.
 func group(name, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: name, Short: short, Args: noSuchCommand, RunE: showHelp}
+	cmd := &cobra.Command{Use: name, Short: short, Args: noSuchCommand, RunE: showHelp, Annotations: map[string]string{onlyHelp: "true"}}
 	cmd.AddCommand(commands...)
 	return cmd
 }

@@ -21,13 +21,13 @@ func (Agent) CheckMemory(r *checkup.Report, file memory.File) {
 func (a Agent) CheckHome(r *checkup.Report) {
 	c := readConfig(r.Home)
 	if c.err != nil {
-		r.Fail(configFile, "%s cannot be used, so OpenClaw will not start: %s", configFile, c.fault()).
+		r.Fail("config.settings", "%s cannot be used, so OpenClaw will not start: %s", configFile, c.fault()).
 			Hintf("correct it in an editor")
 	}
-	r.Pass(configFile, "OpenClaw's settings can be read")
+	r.Pass("config.settings", "OpenClaw's settings can be read")
 	hasKeys := c.values["models"] != nil || c.values["gateway"] != nil || c.values["channels"] != nil
 	if hasKeys && openToOthers(c.paths[0], 0o044) && openToOthers(r.Home.Dir, 0o011) {
-		r.Warn("openclaw.json.mode", "Other users can read %s, where OpenClaw keeps keys and tokens", configFile).
+		r.Warn("config.mode", "Other users can read %s, where OpenClaw keeps keys and tokens", configFile).
 			Hintf("run `chmod 600 %s`", store.ShellQuote(c.paths[0]))
 	}
 	if err := c.state().err; err != nil {
