@@ -3,6 +3,8 @@ package sessions
 import (
 	"context"
 	"database/sql"
+	"maps"
+	"slices"
 
 	"cairn/store"
 	"cairn/store/sessions/internal/chain"
@@ -189,6 +191,7 @@ func listedRoot(ctx context.Context, tx *db.Tx, f listing, id string) (string, e
 
 // replaceWithTips replaces each session that was compressed by the latest segment of its conversation.
 func replaceWithTips(ctx context.Context, tx *db.Tx, roots []Session) error {
+	byTip := map[string][]*Session{}
 	for i, root := range roots {
 		if root.EndReason != Compressed {
 			continue
@@ -197,16 +200,20 @@ func replaceWithTips(ctx context.Context, tx *db.Tx, roots []Session) error {
 		if err != nil {
 			return err
 		}
-		if id == root.ID {
-			continue
+		if id != root.ID {
+			byTip[id] = append(byTip[id], &roots[i])
 		}
-		tip, err := loadSession(ctx, tx, id)
-		if err != nil {
-			return err
-		}
-		roots[i] = tip.withRoot(root)
 	}
-	return nil
+	if len(byTip) == 0 {
+		return nil
+	}
+	tips, err := Load(ctx, tx, slices.Sorted(maps.Keys(byTip))...)
+	for _, tip := range tips {
+		for _, root := range byTip[tip.ID] {
+			*root = tip.withRoot(*root)
+		}
+	}
+	return err
 }
 
 // LastWords returns the start of the last thing that was said in each of the sessions, by id. It reads only a few

@@ -98,11 +98,18 @@ func sessionsSQL(s *db.Schema) string {
 
 // Load returns those of the sessions that exist, in the order of ids.
 func Load(ctx context.Context, tx *db.Tx, ids ...string) ([]Session, error) {
-	found, err := loadRows(ctx, tx, ids)
-	if err != nil {
-		return nil, err
+	all := make([]Session, 0, len(ids))
+	for batch := range slices.Chunk(ids, 32) { // so that the steps find the pages that they share in SQLite's cache
+		found, err := loadRows(ctx, tx, batch)
+		if err == nil {
+			err = setPreviews(ctx, tx, pointers(found))
+		}
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, found...)
 	}
-	return found, setPreviews(ctx, tx, pointers(found))
+	return all, nil
 }
 
 // loadRows is [Load] without the previews.
