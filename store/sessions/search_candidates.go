@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -155,12 +156,19 @@ func (s *search) newestFromPostings(index string, q rank.Query, fallback descend
 	}
 }
 
-// ranked yields the hits of expr in the word index by BM25. It ranks them in Go where that is sure to give FTS5's
-// order.
-func (s *search) ranked(ctx context.Context, expr fts.Expr) iter.Seq2[[]int64, error] {
+// ranked yields the hits of a match in an index by BM25. If q is the same query, it ranks them in Go where that is
+// quicker and sure to give FTS5's order.
+func (s *search) ranked(ctx context.Context, index, match string, q rank.Query, same bool) iter.Seq2[[]int64, error] {
 	const largest = 1 << 12
 	return func(yield func([]int64, error) bool) {
-		ranking, err := s.ranking(ctx, expr)
+		var ranking *rank.Ranking
+		err := rank.ErrUnsupported
+		if same {
+			err = s.checkPhrases(ctx, index, q)
+		}
+		if err == nil {
+			ranking, err = s.ranking(ctx, index, q)
+		}
 		for n := min(s.q.Limit, largest)*3/2 + 8; err == nil; n = min(2*n, largest) {
 			var ids []int64
 			if ids, err = ranking.Next(ctx, n, s.mayPass); err == nil && (!yield(ids, nil) || len(ids) < n) {
@@ -168,23 +176,32 @@ func (s *search) ranked(ctx context.Context, expr fts.Expr) iter.Seq2[[]int64, e
 			}
 		}
 		if errors.Is(err, rank.ErrUnsupported) { // the page drops the hits that it has seen
-			s.rankedByFTS(ctx, wordIndex, expr.Words())(yield)
+			s.rankedByFTS(ctx, index, match)(yield)
 		} else {
 			yield(nil, err)
 		}
 	}
 }
 
-func (s *search) ranking(ctx context.Context, expr fts.Expr) (*rank.Ranking, error) {
-	q, ok := s.rankQuery(expr)
-	if !ok {
-		return nil, rank.ErrUnsupported
+// checkPhrases fails with [rank.ErrUnsupported] if a phrase of q has a rare token. FTS5 is then quicker, since it can
+// jump over most rows of the other tokens.
+func (s *search) checkPhrases(ctx context.Context, index string, q rank.Query) error {
+	const rare = 512
+	for _, token := range q.PhraseTokens() {
+		id, err := s.tx.First(ctx, "SELECT rowid FROM "+index+"(?) LIMIT 1 OFFSET ?", fts.Term{Text: token}.Words(), rare)
+		if id == "" {
+			return cmp.Or(err, rank.ErrUnsupported)
+		}
 	}
-	index, err := rank.Open(ctx, s.tx.Each, wordIndex)
+	return nil
+}
+
+func (s *search) ranking(ctx context.Context, index string, q rank.Query) (*rank.Ranking, error) {
+	ix, err := rank.Open(ctx, s.tx.Each, index)
 	if err != nil {
 		return nil, err
 	}
-	return index.Rank(ctx, q)
+	return ix.Rank(ctx, q)
 }
 
 // rankQuery returns expr as tokens of the word index, if it is certain what those are.

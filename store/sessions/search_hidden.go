@@ -94,41 +94,55 @@ func (s *search) vocabulary(ctx context.Context, ranges [][2]string) (tokens []s
 		return s.tokens.all, nil
 	}
 	index, err := rank.Open(ctx, s.tx.Each, wordIndex)
-	readable := err == nil
-	whole := readable && (s.thorough || index.Pages() <= quickPages)
-	if readable && !whole {
-		tokens, whole, err = s.tokensIn(ctx, ranges, crowded)
-	}
-	if whole && err == nil {
-		if tokens, err = index.Terms(ctx, fts.MayHideWord); err == nil {
-			slices.Sort(tokens)
-			tokens = append([]string{}, slices.Compact(tokens)...)
-			s.tokens.all = tokens
+	if err == nil {
+		whole := s.thorough || index.Pages() <= quickPages
+		if !whole {
+			tokens, whole, err = s.tokensIn(ctx, ranges, crowded, index.TermsIn)
+		}
+		if whole && err == nil {
+			if tokens, err = index.Terms(ctx, fts.MayHideWord); err == nil {
+				slices.Sort(tokens)
+				tokens = append([]string{}, slices.Compact(tokens)...)
+				s.tokens.all = tokens
+			}
 		}
 	}
 	if errors.Is(err, rank.ErrUnsupported) {
-		tokens, _, err = s.tokensIn(ctx, ranges, math.MaxInt)
+		tokens, _, err = s.tokensIn(ctx, ranges, math.MaxInt, s.termsByFTS)
 	}
 	return tokens, err
 }
 
+// termLister returns the tokens of the word index from one string up to another, and no more than most.
+type termLister func(ctx context.Context, from, to string, most int) ([]string, error)
+
 // tokensIn returns the tokens in some ranges of the vocabulary. It stops, with cut set, at a range that has most of them.
-func (s *search) tokensIn(ctx context.Context, ranges [][2]string, most int) (tokens []string, cut bool, err error) {
-	err = s.tx.Exec(ctx, "CREATE VIRTUAL TABLE IF NOT EXISTS temp.words USING fts5vocab(main, messages_fts, row)")
+func (s *search) tokensIn(ctx context.Context, ranges [][2]string, most int, list termLister) (tokens []string, cut bool, err error) {
 	for _, r := range ranges {
 		found, known := s.tokens.byRange[r]
-		if !known && err == nil {
-			var list string // one row, so that the query can be cancelled
-			list, err = s.tx.First(ctx, "SELECT json_group_array(term) FROM (SELECT term FROM temp.words WHERE term >= ? AND term < ? LIMIT ?)",
-				r[0], r[1], most)
-			if err = cmp.Or(err, json.Unmarshal([]byte(list), &found)); len(found) == most {
-				return nil, true, err
+		if !known {
+			if found, err = list(ctx, r[0], r[1], most); err != nil || len(found) == most {
+				return nil, err == nil, err
 			}
+			slices.Sort(found)
+			found = slices.Compact(found)
 			s.tokens.byRange[r] = found
 		}
 		tokens = append(tokens, found...)
 	}
-	return tokens, false, err
+	return tokens, false, nil
+}
+
+// termsByFTS is the [termLister] of an index that only FTS5 can read.
+func (s *search) termsByFTS(ctx context.Context, from, to string, most int) (terms []string, err error) {
+	if err := s.tx.Exec(ctx, "CREATE VIRTUAL TABLE IF NOT EXISTS temp.words USING fts5vocab(main, messages_fts, row)"); err != nil {
+		return nil, err
+	}
+	// One row, so that the query can be cancelled.
+	list, err := s.tx.First(ctx, "SELECT json_group_array(term) FROM (SELECT term FROM temp.words WHERE term >= ? AND term < ? LIMIT ?)",
+		from, to, most)
+	err = cmp.Or(err, json.Unmarshal([]byte(list), &terms))
+	return terms, err
 }
 
 // findLeftOut reads the text that this layout of the word index does not cover: tool calls in the oldest, and the rest

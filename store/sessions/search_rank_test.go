@@ -3,6 +3,7 @@ package sessions
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"unicode"
 
@@ -18,10 +19,16 @@ func (c corpus) bothRankings(text string) (ours, theirs []int64) {
 	c.tb.Helper()
 	ctx, expr := c.tb.Context(), fts.Parse(text, false)
 	c.must(c.search(ctx, Query{}, func(s *search) error {
-		ranking, err := s.ranking(ctx, expr)
+		q, plain := s.rankQuery(expr)
+		index := wordIndex
+		if !plain {
+			q, _ = expr.PlainTrigrams()
+			index = trigramIndex
+		}
+		ranking, err := s.ranking(ctx, index, q)
 		c.must(err)
 		ours, err = ranking.Next(ctx, 1<<20, s.mayPass)
-		for ids, err := range s.rankedByFTS(ctx, wordIndex, expr.Words()) {
+		for ids, err := range s.rankedByFTS(ctx, index, expr.Words()) {
 			c.must(err)
 			theirs = append(theirs, ids...)
 		}
@@ -39,7 +46,7 @@ func TestRankingFollowsAnotherWriterInEverySchema(t *testing.T) {
 			c, _ := recordedSearches(t, folder, "state.db")
 			agent := corpus{New(c.Home, DefaultPath(c.Home)), t}
 			defer agent.Close()
-			word := rapid.SampledFrom([]string{"the", "Docker", "t*", "de*", "CAFÉ", "terminal", "to", "file", "a*"})
+			word := rapid.SampledFrom([]string{"the", "Docker", "t*", "de*", "CAFÉ", "terminal", "to", "file", "a*", `"the file"`, "to-the"})
 			storetest.Property(t, func(t *rapid.T) {
 				agent.exec(rapid.SampledFrom([]string{
 					`INSERT INTO messages (session_id, role, content, timestamp)
@@ -54,6 +61,36 @@ func TestRankingFollowsAnotherWriterInEverySchema(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestCommonPhrasesAreRankedAsFTS5RanksThem(t *testing.T) {
+	var texts []string
+	for i := range 700 {
+		phrase := []string{"the file 数据库迁移 ", "file the file 库迁移数据库 ", "The-File据库迁 "}[i%3]
+		texts = append(texts, strings.Repeat("x ", i%17)+strings.Repeat(phrase, 1+i%4)+"the 据库迁 数据库 库迁移 file")
+	}
+	c := newCorpus(t, texts...)
+	for _, text := range []string{`"the file"`, "file.the.file", `"the file" NOT "file the"`, "数据库迁移", "据库迁"} {
+		ours, theirs := c.bothRankings(text)
+		if len(theirs) < 20 || !slices.Equal(ours, theirs) {
+			t.Fatalf("%s gives %v; FTS5 gives %v", text, ours, theirs)
+		}
+		c.expect(Query{Text: text, All: true, Limit: 20}, theirs[:20]...)
+	}
+}
+
+func TestRepeatingAWordDoesNotGrowTheQuery(t *testing.T) {
+	c := newCorpus(t, "a b", "a a", "c")
+	for _, repeated := range []string{"a ", "a A, à ", "a OR ", "a NOT c ", "a NOT c d e "} {
+		text := strings.Repeat(repeated, 150) + "a"
+		if match := fts.Parse(text, false).Words(); len(match) > 200 {
+			t.Errorf("%q many times becomes %s", repeated, match)
+		}
+		c.expect(Query{Text: text}, 2, 1)
+	}
+	c.add(StartOptions{ID: "long"}, strings.Repeat("a ", 40), strings.Repeat("a ", 600), strings.Repeat("哈", 40), strings.Repeat("哈", 600))
+	c.expect(Query{Text: `"` + strings.Repeat("a ", 500) + `"`}, 5)
+	c.expect(Query{Text: strings.Repeat("哈", 500)}, 7)
 }
 
 func TestEveryPlainWordIsFoldedAsTheIndexFoldsIt(t *testing.T) {

@@ -70,11 +70,11 @@ func (s *search) done() bool {
 
 // collect adds the hits from each source of candidates in turn to the page, until it is full.
 func (s *search) collect(ctx context.Context, sources ...candidates) error {
-	rowsAtOnce := 64
-	if s.quick { // the later hits of a conversation are skipped only from the next batch on
-		rowsAtOnce = 16
-	}
 	for _, source := range sources {
+		rowsAtOnce := 64
+		if s.quick && source.check == nil { // the later hits of a conversation are skipped only from the next batch on
+			rowsAtOnce = 16
+		}
 		done := func() bool { return s.done() || (source.giveUp != nil && source.giveUp()) }
 		if done() {
 			continue

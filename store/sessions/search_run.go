@@ -245,7 +245,8 @@ func (s *search) findIndexed(ctx context.Context, expr fts.Expr) error {
 	case s.q.Sort == Newest:
 		return s.findNewest(ctx, expr)
 	}
-	return s.collect(ctx, candidates{ids: s.ranked(ctx, expr)}, s.scan(ctx, s.unindexed()))
+	q, plain := s.rankQuery(expr)
+	return s.collect(ctx, candidates{ids: s.ranked(ctx, wordIndex, expr.Words(), q, plain)}, s.scan(ctx, s.unindexed()))
 }
 
 // findNewest adds the hits of expr in the word index, last written first.
@@ -253,7 +254,8 @@ func (s *search) findNewest(ctx context.Context, expr fts.Expr) (err error) {
 	rest := allIDs
 	hits := s.newestByFTS(wordIndex, expr.Words())
 	common := isPrefix
-	if q, ok := s.rankQuery(expr); ok && expr.Wants(isPrefix) {
+	// A search that skips whole sessions goes through many ids, which FTS5 is slow to list.
+	if q, ok := s.rankQuery(expr); ok && len(q.PhraseTokens()) == 0 && (expr.Wants(isPrefix) || s.skipped != nil && len(q.Words) == 1) {
 		hits = s.newestFromPostings(wordIndex, q, hits)
 		common = func(t fts.Term) bool { return t.Prefix && t.Short() }
 	}
@@ -302,7 +304,9 @@ func (s *search) findSubstrings(ctx context.Context, expr fts.Expr) error {
 	if !s.ix.Trigram || (partial && omitted) {
 		return s.collect(ctx, s.scan(ctx, allIDs))
 	}
-	if q, ok := expr.TrigramPrefixes(); ok && !partial && storesPositions(s.tx.Schema.Objects[trigramIndex]) {
+	q, plain := expr.PlainTrigrams()
+	plain = plain && storesPositions(s.tx.Schema.Objects[trigramIndex])
+	if plain && !partial && expr.Wants(fts.Term.Short) {
 		return s.collect(ctx, s.indexed(ctx, allIDs, s.newestFromPostings(trigramIndex, q, s.allMessageIDs), s.matches)...)
 	}
 	beginning, err := s.trigramsByPrefix(ctx, expr)
@@ -311,7 +315,7 @@ func (s *search) findSubstrings(ctx context.Context, expr fts.Expr) error {
 	}
 	match, ok := expr.Trigrams(beginning)
 	if ok && s.q.Sort != Newest && !expr.Wants(fts.Term.Short) {
-		err = s.collect(ctx, candidates{ids: s.rankedByFTS(ctx, trigramIndex, match), check: s.matches}, s.scan(ctx, s.unindexed()))
+		err = s.collect(ctx, candidates{ids: s.ranked(ctx, trigramIndex, match, q, plain), check: s.matches}, s.scan(ctx, s.unindexed()))
 	} else if ok {
 		err = s.collect(ctx, s.indexed(ctx, allIDs, s.newestByFTS(trigramIndex, match), s.matches)...)
 	}

@@ -109,7 +109,7 @@ func (e Expr) Trigrams(beginning map[string][]string) (string, bool) {
 			if (loose && !term.Substring) || (term.Short() && !known) {
 				continue
 			}
-			phrases := conv.Map(append([]string{term.Text}, trigrams...), quote)
+			phrases := conv.Map(append([]string{beforeRepeats(term.Text)}, trigrams...), quote)
 			parts = append(parts, "("+strings.Join(phrases, " OR ")+")")
 		}
 		if len(parts) == 0 {
@@ -120,16 +120,33 @@ func (e Expr) Trigrams(beginning map[string][]string) (string, bool) {
 	return strings.Join(clauses, " OR "), true
 }
 
+// beforeRepeats cuts text where one trigram has come too often, since FTS5 would read all of its rows again each time.
+func beforeRepeats(text string) string {
+	runes, seen := []rune(text), map[[3]rune]int{}
+	for i := 0; i+3 <= len(runes); i++ {
+		trigram := [3]rune(runes[i:])
+		if seen[trigram]++; seen[trigram] > mostRepeats {
+			return string(runes[:i+2])
+		}
+	}
+	return text
+}
+
 func quote(s string) string { return `"` + strings.ReplaceAll(s, `"`, `""`) + `"` }
 
-// Plain returns e as a query of single tokens. It reports false if e has a phrase, joins OR with
+// Plain returns e as a query of tokens. It reports false if e has a phrase that ends in a prefix, joins OR with
 // another operator, or has a character whose place in the index is not certain.
 func (e Expr) Plain() (rank.Query, bool) {
 	q, plain := rank.Query{Any: len(e) > 1}, len(e) > 0
 	add := func(words *[]rank.Word, t Term) {
-		token := strings.Map(indexFold, t.Text)
-		plain = plain && token != "" && !strings.ContainsFunc(t.Text, uncertain) && !t.Substring
-		*words = append(*words, rank.Word{Text: token, Prefix: t.Prefix})
+		tokens := strings.FieldsFunc(t.Text, isASCIISeparator)
+		plain = plain && len(tokens) > 0 && !t.Substring && (len(tokens) == 1 || !t.Prefix)
+		for i, token := range tokens {
+			plain, tokens[i] = plain && !strings.ContainsFunc(token, uncertain), strings.Map(indexFold, token)
+		}
+		if plain {
+			*words = append(*words, rank.Word{Text: tokens[0], Prefix: t.Prefix, Then: tokens[1:]})
+		}
 	}
 	for _, clause := range e {
 		plain = plain && (!q.Any || len(clause.All) == 1 && len(clause.None) == 0)
@@ -144,15 +161,22 @@ func (e Expr) Plain() (rank.Query, bool) {
 	return q, plain
 }
 
-// TrigramPrefixes returns, if e is one short substring of CJK, which has no case, the query for the trigrams
-// that begin with it.
-func (e Expr) TrigramPrefixes() (rank.Query, bool) {
+// PlainTrigrams returns, if e is one substring of CJK, which has no case, the query for its trigrams or, if it is short,
+// for those that begin with it.
+func (e Expr) PlainTrigrams() (rank.Query, bool) {
 	if len(e) != 1 || len(e[0].All) != 1 {
 		return rank.Query{}, false
 	}
 	t := e[0].All[0]
+	word, runes := rank.Word{Text: t.Text, Prefix: true}, []rune(t.Text)
+	if !t.Short() {
+		word = rank.Word{Text: string(runes[:3])}
+		for i := 1; i+3 <= len(runes); i++ {
+			word.Then = append(word.Then, string(runes[i:i+3]))
+		}
+	}
 	caseless := !strings.ContainsFunc(t.Text, func(r rune) bool { return !isCJK(r) })
-	return rank.Query{Words: []rank.Word{{Text: t.Text, Prefix: true}}}, t.Substring && t.Short() && caseless
+	return rank.Query{Words: []rank.Word{word}}, t.Substring && caseless
 }
 
 // certain holds the letters that FTS5, whose tables are those of Unicode 6.1, folds as [indexFold] does.

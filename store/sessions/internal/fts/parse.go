@@ -1,10 +1,13 @@
 package fts
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"cairn/store/sessions/internal/conv"
 )
 
 // breaks are the characters that end a word, beside white space. Hermes reads them as spaces.
@@ -112,5 +115,35 @@ func assemble(tokens []token) Expr {
 		}
 		operator = ""
 	}
-	return expr
+	for i := range expr {
+		for j, terms := range expr[i].None {
+			expr[i].None[j] = limitRepeats(terms, Term.key)
+		}
+		expr[i].All, expr[i].None = limitRepeats(expr[i].All, Term.key), limitRepeats(expr[i].None, keys)
+	}
+	return limitRepeats(expr, func(c Clause) string { return fmt.Sprint(keys(c.All), conv.Map(c.None, keys)) })
 }
+
+// mostRepeats is how often the same thing is looked up for one query.
+const mostRepeats = 8
+
+// limitRepeats drops the items whose key has come many times before. A repeat finds nothing more, and FTS5's cost for each
+// hit grows with the square of their number. The first few stay, since each adds to a word's weight in the ranking.
+func limitRepeats[T any](list []T, key func(T) string) []T {
+	seen := map[string]int{}
+	return slices.DeleteFunc(list, func(item T) bool {
+		k := key(item)
+		seen[k]++
+		return seen[k] > mostRepeats
+	})
+}
+
+// key is the same for terms that differ only in ways that both the index and a [Matcher] ignore.
+func (t Term) key() string {
+	if !t.Substring && t.HasWord() {
+		t.Text = strings.Map(indexFold, strings.TrimFunc(t.Text, isASCIISeparator))
+	}
+	return t.Words()
+}
+
+func keys(terms []Term) string { return strings.Join(conv.Map(terms, Term.key), " ") }

@@ -78,10 +78,10 @@ func (p pattern) next(s string, i int) int {
 		return len(s)
 	}
 	for i < len(s) {
-		if b := s[i]; b < utf8.RuneSelf {
-			if rune(b|0x20) == first {
-				return i
-			}
+		switch b := s[i]; {
+		case b < utf8.RuneSelf && rune(b|0x20) == first:
+			return i
+		case b < 0xC0 || 0xE3 <= b && b <= 0xE9: // those begin Chinese and Japanese, which have no case
 			i++
 			continue
 		}
@@ -176,6 +176,8 @@ func inWord(r rune) bool {
 	}
 	return unicode.In(r, unicode.Letter, unicode.Number, unicode.Co) || isAccent(r)
 }
+
+func isASCIISeparator(r rune) bool { return r < utf8.RuneSelf && !inWord(r) }
 
 // isCJK reports whether r is in the ranges for which Hermes turns to substrings.
 func isCJK(r rune) bool {

@@ -38,13 +38,15 @@ func (e Expr) Spellings(vocabulary Vocabulary, most int) (match string, complete
 	var clauses []string
 	for _, clause := range e {
 		var parts []string
+		var words []Term
 		for _, term := range clause.All {
-			for i, text := range slices.Backward(strings.Fields(term.Text)) {
-				last := i == len(strings.Fields(term.Text))-1
-				word := Term{Text: text, Prefix: term.Substring || term.Prefix && last}
-				if !word.HasWord() && isASCII(text) {
+			texts := strings.Fields(term.Text)
+			for i, text := range slices.Backward(texts) {
+				word := Term{Text: text, Prefix: term.Substring || term.Prefix && i == len(texts)-1}
+				if !word.HasWord() && isASCII(text) || slices.Contains(words, word) {
 					continue
 				}
+				words = append(words, word)
 				spellings := word.escaped()
 				if token := word.longestToken(); token.Text != "" {
 					found, err := token.spellings(vocabulary)

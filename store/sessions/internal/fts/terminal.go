@@ -40,7 +40,11 @@ func afterBareCodes(word string, prefix bool) []string {
 
 // endsWithCode reports whether the last character of s, which is part of a word, ends a terminal code.
 func endsWithCode(s string) bool {
-	return s[len(s)-1] >= 'A' && strings.HasSuffix(strings.TrimRight(s[:len(s)-1], codeParameters), codeStart)
+	rest := s[:len(s)-1]
+	if s[len(rest)] < 'A' || rest == "" || rest[len(rest)-1] > '[' { // most words stop here, which matters to every search
+		return false
+	}
+	return strings.HasSuffix(strings.TrimRight(rest, codeParameters), codeStart)
 }
 
 // skipGap returns the end of the run of separators and terminal codes from i.

@@ -88,7 +88,7 @@ func (e Expr) Symbols() (string, bool) {
 
 // tokens returns what cairn's index holds where t is found, and whether the last token may go on.
 func (t Term) tokens() (tokens []string, prefix bool) {
-	tokens = strings.FieldsFunc(Indexable(t.Text), func(r rune) bool { return r < utf8.RuneSelf && !inWord(r) })
+	tokens = strings.FieldsFunc(Indexable(t.Text), isASCIISeparator)
 	paired := func(i int) bool {
 		return i >= 0 && strings.ContainsFunc(tokens[i], isUnspaced)
 	}

@@ -25,6 +25,10 @@ type cursor struct {
 	term []byte // nil after the last
 	err  error
 
+	row       uint64 // the id of the last row read
+	after     uint64 // one more than that, or 0 before the term's first row
+	positions []byte // of the term in that row
+
 	next  int64    // the first page that has not been fetched
 	ahead [][]byte // fetched and not yet begun
 	batch int64    // how many pages to fetch next
@@ -103,7 +107,10 @@ func (c *cursor) fail() bool {
 func (c *cursor) advance(ctx context.Context) {
 	term := c.term
 	c.term = nil
-	for c.termAt == 0 {
+	for turned := false; c.termAt == 0; turned = true {
+		if turned && len(c.ahead) == 0 && term != nil { // a long list of rows
+			c.next, c.batch = max(c.next, c.pageAfter(ctx, term, c.next)), 1
+		}
 		if !c.turn(ctx) {
 			return
 		}
@@ -121,7 +128,7 @@ func (c *cursor) advance(ctx context.Context) {
 		return
 	}
 	term = append(term[:shared], own...)
-	c.term, c.termSeen, c.rowSeen = term, true, false
+	c.term, c.termSeen, c.rowSeen, c.after = term, true, false, 0
 }
 
 // more reports whether the current term has bytes left, and turns to the page that holds them.
@@ -134,26 +141,35 @@ func (c *cursor) more(ctx context.Context) bool {
 	return true
 }
 
-// read appends to list the rows of the current term, from the id floor up. One that was deleted has a count of 0.
-func (c *cursor) read(ctx context.Context, floor uint64, list postings) postings {
-	if floor > 0 && c.termAt == 0 {
-		c.leap(ctx, floor)
-	}
-	var id, least uint64
+// nextRow moves to the current term's next row whose id is floor or more, and reports whether there is one.
+func (c *cursor) nextRow(ctx context.Context, floor uint64) bool {
 	for len(c.rest.data) > 0 || c.more(ctx) {
 		if !c.rowSeen {
-			id, c.rowSeen = 0, true
+			c.row, c.rowSeen = 0, true
 		}
-		id += c.rest.varint()
-		positions := c.positions(ctx, c.rest.varint()>>1) // the low bit marks a row that replaces another
-		if id < least || id > math.MaxUint32 || c.rest.short {
-			c.fail()
-			break
+		c.row += c.rest.varint()
+		size := c.rest.varint() >> 1 // the low bit marks a row that replaces another
+		var positions []byte
+		if size <= uint64(len(c.rest.data)) {
+			positions = c.rest.bytes(size)
+		} else {
+			positions = c.join(ctx, size)
 		}
-		if least = id + 1; id < floor {
-			continue
+		if c.row < c.after || c.row > math.MaxUint32 || c.rest.short {
+			return c.fail()
 		}
-		count, reach := measure(positions)
+		if c.after = c.row + 1; c.row >= floor {
+			c.positions = positions
+			return true
+		}
+	}
+	return false
+}
+
+// read appends to list the rows of the current term, from the id floor up. One that was deleted has a count of 0.
+func (c *cursor) read(ctx context.Context, floor uint64, list postings) postings {
+	for c.leap(ctx, floor); c.nextRow(ctx, floor); {
+		count, reach := measure(c.positions)
 		if count > math.MaxUint16 {
 			c.fail()
 			break
@@ -161,7 +177,7 @@ func (c *cursor) read(ctx context.Context, floor uint64, list postings) postings
 		if len(list) == cap(list) {
 			list = slices.Grow(list, len(list)) // append grows a long list in steps that leave five times its size behind
 		}
-		list = append(list, posting{uint32(id), uint16(count), uint16(min(reach, math.MaxUint16))})
+		list = append(list, posting{uint32(c.row), uint16(count), uint16(min(reach, math.MaxUint16))})
 	}
 	return list
 }
@@ -169,12 +185,10 @@ func (c *cursor) read(ctx context.Context, floor uint64, list postings) postings
 // leap passes over pages that hold only rows of the current term below floor. It tries pages ever
 // further back from the term's end until one begins low enough.
 func (c *cursor) leap(ctx context.Context, floor uint64) {
-	here, end := c.next-int64(len(c.ahead))-1, c.lastPage+1
-	c.err = cmp.Or(
-		c.err,
-		c.ix.each(ctx, "SELECT coalesce(pgno >> 1, 0) FROM "+c.ix.table+"_idx WHERE segid = ? AND term > ? ORDER BY term LIMIT 1",
-			[]any{c.id, c.term}, func(rows *sql.Rows) error { return rows.Scan(&end) }),
-	)
+	if floor == 0 || c.termAt != 0 {
+		return
+	}
+	here, end := c.next-int64(len(c.ahead))-1, c.pageAfter(ctx, c.term, c.lastPage+1)
 	for back := int64(1); end-back > here && c.err == nil; back *= 3 {
 		probe := cursor{ix: c.ix, segment: c.segment, term: c.term, next: end - back}
 		if !probe.turn(ctx) {
@@ -193,11 +207,19 @@ func (c *cursor) leap(ctx context.Context, floor uint64) {
 	}
 }
 
-// positions returns the next size bytes, from as many pages as they take.
-func (c *cursor) positions(ctx context.Context, size uint64) []byte {
-	if size <= uint64(len(c.rest.data)) {
-		return c.rest.bytes(size)
+// pageAfter returns the first page that has only later terms than term, or otherwise if the directory lists none.
+func (c *cursor) pageAfter(ctx context.Context, term []byte, otherwise int64) int64 {
+	page := otherwise
+	err := c.ix.each(ctx, "SELECT coalesce(pgno >> 1, 0) FROM "+c.ix.table+"_idx WHERE segid = ? AND term > ? ORDER BY term LIMIT 1",
+		[]any{c.id, term}, func(rows *sql.Rows) error { return rows.Scan(&page) })
+	if c.err = cmp.Or(c.err, err); page > c.lastPage+1 {
+		c.fail()
 	}
+	return page
+}
+
+// join returns the next size bytes, from as many pages as they take.
+func (c *cursor) join(ctx context.Context, size uint64) []byte {
 	var joined []byte
 	for size > 0 && (c.more(ctx) || c.fail()) {
 		part := c.rest.bytes(min(size, uint64(len(c.rest.data))))

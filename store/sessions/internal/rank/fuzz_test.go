@@ -26,7 +26,7 @@ func FuzzBlock(f *testing.F) {
 		tb.exec("BEGIN")
 		defer tb.exec("ROLLBACK")
 		tb.exec("UPDATE f_data SET block = ? WHERE id = ?", block, blocks[int(which)%len(blocks)])
-		q := Query{Words: []Word{{"a", true}}}
+		q := Query{Words: []Word{{Text: "a", Prefix: true}, {Text: "a50", Then: []string{"a"}}}, Any: true}
 		ranked, ranking := tb.rank(q)
 		listed, listing := tb.latest(q, 0)
 		_, leaping := tb.latest(q, 5)

@@ -6,6 +6,7 @@
 package rank
 
 import (
+	"bytes"
 	"context"
 	"database/sql"
 	"errors"
@@ -71,11 +72,20 @@ func (ix *Index) Pages() (n int64) {
 
 // Terms returns the terms that pass a test. One may come several times, and its rows may have been deleted. It is much
 // quicker than fts5vocab, which counts the rows of each.
-func (ix *Index) Terms(ctx context.Context, keep func(term []byte) bool) (terms []string, err error) {
-	const mainIndex = '0' // the first byte of a term, which is another in a prefix index
-	for _, s := range ix.segments {
-		c := cursor{ix: ix, segment: s, next: s.firstPage}
-		for c.advance(ctx); c.term != nil && c.term[0] == mainIndex; c.advance(ctx) {
+func (ix *Index) Terms(ctx context.Context, keep func(term []byte) bool) ([]string, error) {
+	return ix.terms(ctx, "", "\xff", math.MaxInt, keep)
+}
+
+// TermsIn is [Index.Terms] for those from one string up to another. It returns no more than most.
+func (ix *Index) TermsIn(ctx context.Context, from, to string, most int) ([]string, error) {
+	return ix.terms(ctx, from, to, most, func([]byte) bool { return true })
+}
+
+func (ix *Index) terms(ctx context.Context, from, to string, most int, keep func(term []byte) bool) (terms []string, err error) {
+	end := termKey(to)
+	cursors, err := ix.seek(ctx, termKey(from))
+	for _, c := range cursors {
+		for ; c.term != nil && bytes.Compare(c.term, end) < 0 && len(terms) < most; c.advance(ctx) {
 			if keep(c.term[1:]) {
 				terms = append(terms, string(c.term[1:]))
 			}
@@ -84,7 +94,7 @@ func (ix *Index) Terms(ctx context.Context, keep func(term []byte) bool) (terms 
 			return nil, c.err
 		}
 	}
-	return terms, nil
+	return terms, err
 }
 
 // readStructure lists the segments. They are stored by level, newest level first, and oldest first

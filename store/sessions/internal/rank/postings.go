@@ -9,11 +9,21 @@ import (
 	"slices"
 )
 
-// Word is a token as the index holds it, or with Prefix all that begin with it.
+// Word is a token as the index holds it, or with Prefix all that begin with it, or else with Then a phrase.
 type Word struct {
 	Text   string
 	Prefix bool
+	Then   []string // the tokens that must follow it
 }
+
+func (w Word) tokens() []string { return append([]string{w.Text}, w.Then...) }
+
+func (w Word) equal(v Word) bool {
+	return w.Text == v.Text && w.Prefix == v.Prefix && slices.Equal(w.Then, v.Then)
+}
+
+// termKey returns a token as the pages hold it. Other first bytes are for indexes of prefixes.
+func termKey(token string) []byte { return []byte("0" + token) }
 
 // posting is a word's part in one row. It is small because a common word has millions; an index
 // with a row that does not fit is unsupported.
@@ -28,7 +38,10 @@ type postings []posting
 
 // postings returns the rows that have a word, from the id floor up.
 func (ix *Index) postings(ctx context.Context, w Word, floor uint64) (postings, error) {
-	key := []byte("0" + w.Text) // other first bytes are for indexes of prefixes
+	if len(w.Then) > 0 {
+		return ix.phrase(ctx, w.tokens(), floor)
+	}
+	key := termKey(w.Text)
 	cursors, err := ix.seek(ctx, key)
 	if err != nil {
 		return nil, err

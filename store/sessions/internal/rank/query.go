@@ -11,6 +11,17 @@ type Query struct {
 	Any        bool
 }
 
+// PhraseTokens returns each token that is in a phrase of q, once.
+func (q Query) PhraseTokens() (tokens []string) {
+	for _, word := range slices.Concat(q.Words, q.Not) {
+		if len(word.Then) > 0 {
+			tokens = append(tokens, word.tokens()...)
+		}
+	}
+	slices.Sort(tokens)
+	return slices.Compact(tokens)
+}
+
 // Latest returns the hits of q whose ids are floor or more, highest first. Its cost follows their
 // number more than the size of the index. It may fail with [ErrUnsupported].
 func (ix *Index) Latest(ctx context.Context, q Query, floor int64) ([]int64, error) {
@@ -25,7 +36,11 @@ func (ix *Index) Latest(ctx context.Context, q Query, floor int64) ([]int64, err
 // find returns the hits of q from the id floor up, and the rows of each of its Words.
 func (ix *Index) find(ctx context.Context, q Query, floor uint64) (hits postings, lists []postings, err error) {
 	held := 0
-	for _, word := range q.Words {
+	for i, word := range q.Words {
+		if first := slices.IndexFunc(q.Words, word.equal); first < i {
+			lists = append(lists, lists[first])
+			continue
+		}
 		list, err := ix.postings(ctx, word, floor)
 		if err != nil {
 			return nil, nil, err

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -95,7 +96,7 @@ func (w Word) String() string {
 	if w.Prefix {
 		return w.Text + "*"
 	}
-	return w.Text
+	return strings.Join(w.tokens(), "+")
 }
 
 func (q Query) String() string {
@@ -112,7 +113,13 @@ func (q Query) String() string {
 
 var (
 	token = rapid.StringMatching(`[abя]{1,3}`)
-	word  = rapid.Custom(func(t *rapid.T) Word { return Word{token.Draw(t, "text"), rapid.Bool().Draw(t, "prefix")} })
+	word  = rapid.Custom(func(t *rapid.T) Word {
+		if rapid.IntRange(0, 2).Draw(t, "kind") == 0 {
+			phrase := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "я", "aa", "filler"}), 2, 3).Draw(t, "phrase")
+			return Word{Text: phrase[0], Then: phrase[1:]}
+		}
+		return Word{Text: token.Draw(t, "text"), Prefix: rapid.Bool().Draw(t, "prefix")}
+	})
 	prose = rapid.Custom(func(t *rapid.T) string {
 		words := strings.Join(rapid.SliceOfN(token, 0, 12).Draw(t, "words"), " ") + " "
 		return strings.Repeat("filler ", rapid.IntRange(0, 130).Draw(t, "lead")) + strings.Repeat(words, rapid.IntRange(1, 20).Draw(t, "times"))
@@ -137,6 +144,20 @@ func (tb table) write(t *rapid.T) {
 	}
 }
 
+// checkTerms fails if a range of the vocabulary lacks a term that FTS5 has in it, or has one from outside.
+func (tb table) checkTerms(from, to string) {
+	ix, err := Open(tb.ctx, tb.each, "f")
+	tb.must(err)
+	terms, err := ix.TermsIn(tb.ctx, from, to, math.MaxInt)
+	tb.must(err)
+	tb.exec("CREATE VIRTUAL TABLE IF NOT EXISTS v USING fts5vocab(f, row)")
+	lost := tb.ids("SELECT 1 FROM v WHERE term >= ? AND term < ? AND NOT instr(?, ' ' || term || ' ')",
+		from, to, " "+strings.Join(terms, " ")+" ")
+	if len(lost) > 0 || slices.ContainsFunc(terms, func(term string) bool { return term < from || term >= to }) {
+		tb.t.Fatal("from ", from, " to ", to, " gives ", terms, ", and lacks ", len(lost))
+	}
+}
+
 func TestTheOrderIsThatOfFTS5AfterAnyWrites(t *testing.T) {
 	if testing.Short() {
 		t.Skip("slow")
@@ -148,6 +169,7 @@ func TestTheOrderIsThatOfFTS5AfterAnyWrites(t *testing.T) {
 			for range 5 {
 				tb.write(t)
 			}
+			tb.checkTerms(token.Draw(t, "from"), token.Draw(t, "to"))
 			for range 3 {
 				q := Query{Words: rapid.SliceOfN(word, 1, 3).Draw(t, "words"), Any: rapid.Bool().Draw(t, "any")}
 				if !q.Any {
@@ -195,7 +217,7 @@ func TestWhatDoesNotFitIsLeftToFTS5(t *testing.T) {
 	} {
 		tb := newTable(t.Context(), t, 4050)
 		tb.exec("INSERT INTO f (a) VALUES ('fox'), ('a fox');" + change)
-		if ids, err := tb.rank(Query{Words: []Word{{"fox", true}}}); !errors.Is(err, ErrUnsupported) {
+		if ids, err := tb.rank(Query{Words: []Word{{Text: "fox", Prefix: true}}}); !errors.Is(err, ErrUnsupported) {
 			t.Errorf("with %s, got %v and %v", name, ids, err)
 		}
 		tb.must(tb.db.Close())
@@ -215,7 +237,7 @@ func TestADamagedIndexIsRefusedOrReadButNeverPanics(t *testing.T) {
 		defer tb.exec("ROLLBACK")
 		tb.exec("UPDATE f_data SET block = unhex(hex(substr(block, 1, ?1)) || hex(?2) || hex(substr(block, ?1 + 2))) WHERE id = ?3",
 			rapid.IntRange(0, 44).Draw(t, "at"), rapid.SliceOfN(rapid.Byte(), 0, 9).Draw(t, "bytes"), rapid.SampledFrom(blocks).Draw(t, "block"))
-		q := Query{Words: []Word{{"a", true}}}
+		q := Query{Words: []Word{{Text: "a", Prefix: true}, {Text: "a50", Then: []string{"a"}}}, Any: true}
 		_, ranking := tb.rank(q)
 		_, listing := tb.latest(q, 5)
 		for _, err := range []error{ranking, listing} {
