@@ -43,7 +43,7 @@ func FuzzLinesInStepsAreThoseOfTheWholeFile(f *testing.F) {
 }
 
 func FuzzAPatchGivesBackTheTextsThatMadeIt(f *testing.F) {
-	f.Add("a\n\n*** End Patch\n", "@@ b\n*** Delete File: x", "*** Begin Patch\n*** Update File: ~\n*** Move to: b\n@@\n-\n\n*** End Patch")
+	f.Add("a\n\n*** End Patch\n", "@@ b\n*** Delete File: x", "*** Begin Patch\n*** Update File: ~\n*** Move to: ~b\n@@\n-\n\n*** End Patch")
 	f.Fuzz(func(t *testing.T, before, after, noise string) {
 		dir, _ := filepath.Abs("work")
 		for _, edit := range transcript.PatchEdits(noise, dir) {

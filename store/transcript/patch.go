@@ -9,8 +9,8 @@ import (
 
 // Resolve returns the absolute path that a call made in dir means by path.
 func Resolve(dir, path string) string {
-	if expanded, err := files.ExpandHome(path); err == nil && strings.HasPrefix(path, "~") {
-		return expanded
+	if expanded, err := files.ExpandHome(path); err == nil {
+		path = expanded
 	}
 	return files.Abs(dir, path)
 }
