@@ -1,6 +1,7 @@
 package skills
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -110,19 +111,25 @@ func loaderRoots(home store.Home, loader agent.SkillLoader) (roots []root) {
 }
 
 // readForLoader is [Skill.read] for an agent with its own rules, once the file has been read and split.
-func (s *Skill) readForLoader(text store.Text, doc document) {
+func (s *Skill) readForLoader(data []byte, text store.Text, doc document) {
 	loaded := agent.Skill{Root: s.loaded.Root, Path: s.Path, Encoding: text.Encoding, Body: text.Text}
 	if info, err := os.Lstat(s.file()); err == nil {
 		loaded.Linked = info.Mode()&os.ModeSymlink != 0
 	}
-	if doc.body != text.Text && strings.HasPrefix(text.Text, "---") {
+	switch opens := doc.body != text.Text && strings.HasPrefix(text.Text, "---"); {
+	case text.Encoding == store.UTF16: // the agent takes it for UTF-8, and so finds no front matter
+		loaded.Body = strings.ToValidUTF8(string(data), "\ufffd")
+	case opens && !loaded.Root.ReadsCR && !bytes.Contains(data, []byte("\n")):
+		loaded.Body = strings.ReplaceAll(text.Text, "\n", "\r")
+		loaded.Warnings.Addf(MisplacedFrontMatter, "the front matter is missed, as the lines end in CR alone; save it with LF or CRLF")
+	case opens:
 		room := maxMetadataValues
 		loaded.Fields, _ = doc.fields.plain(maxMetadataDepth, &room).(map[string]any)
 		if loaded.Body = doc.body; doc.invalid != nil {
 			quoted, err := parseYAML(quoteBadValues(doc.header))
 			loaded.Invalid = err != nil || !quoted.is(yaml.MappingNode)
 		}
-	} else if doc.header != "" {
+	case doc.header != "":
 		loaded.Warnings.Addf(MisplacedFrontMatter, "the front matter is missed; put --- on the very first line")
 	}
 	if text.Encoding == store.UTF16 || text.Encoding == store.InvalidUTF8 {
@@ -183,7 +190,7 @@ func validateByRules(home store.Home, s Skill, text string) (name string, err er
 	if s.loaded == nil { // a new skill
 		s.loaded = &agent.Skill{Root: agent.SkillRoot{Dir: s.Root, Scope: agent.PersonalScope}}
 	}
-	s.readForLoader(store.Text{Text: text, Encoding: store.UTF8}, doc)
+	s.readForLoader([]byte(text), store.Text{Text: text, Encoding: store.UTF8}, doc)
 	s.loaded.Linked = false // only the text is judged
 	judged := home.Agent.(agent.SkillLoader).ListSkills(home, []agent.Skill{*s.loaded}).Skills[0]
 	if judged.Hidden.Cause == agent.CauseBroken {

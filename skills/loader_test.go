@@ -9,11 +9,13 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/unicode"
 
 	"cairn/skills"
 	"cairn/store"
 	"cairn/store/agent/claude"
 	"cairn/store/agent/codex"
+	"cairn/store/agent/openclaw"
 	"cairn/store/sessions"
 	"cairn/store/storetest"
 )
@@ -164,6 +166,45 @@ func TestClaudeCodeKeepsEveryNameAndTheDescriptionsOfUsedSkills(t *testing.T) {
 	}
 	if all[198].IndexLine != "- s198" || len(all[198].Warnings) != 1 || all[199].IndexLine == "- s199" {
 		t.Errorf("the last two are %+v", all[198:])
+	}
+}
+
+func TestAFileThatTheAgentMisreadsIsNotShownAsRead(t *testing.T) {
+	wide := func(order unicode.Endianness, text string) string {
+		text, _ = unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(text)
+		return text
+	}
+	for _, c := range []struct {
+		owner                store.Agent
+		file, settings, read string
+	}{
+		{claude.Agent{}, "settings.json", wide(unicode.BigEndian, `{"skillOverrides":{"crlf":"off"}}`), "crlf"},
+		{codex.Agent{}, "config.toml", wide(unicode.LittleEndian, "skills.config = [{name='crlf',enabled=false}]"), "crlf"},
+		{openclaw.Agent{}, "openclaw.json", wide(unicode.LittleEndian, "{skills:{entries:{crlf:{enabled:false}}}}"), "cr crlf"},
+	} {
+		t.Run(c.owner.ID(), func(t *testing.T) {
+			t.Setenv("PATH", "") // so that no installed OpenClaw adds its skills
+			dir := "." + c.owner.ID() + "/"
+			home, _ := userHome(t, c.owner, map[string]string{
+				dir + c.file:                 c.settings,
+				dir + "skills/cr/SKILL.md":   strings.ReplaceAll(manifestWith(), "\n", "\r"),
+				dir + "skills/crlf/SKILL.md": strings.ReplaceAll(manifestWith(), "\n", "\r\n"),
+				dir + "skills/wide/SKILL.md": wide(unicode.LittleEndian, manifestWith()),
+			})
+			catalog, all := loadAll(t, home)
+			var read []string
+			for _, s := range all {
+				if s.Description == "Does it" && s.Hidden == "" {
+					read = append(read, s.Name)
+				} else if len(s.Warnings) == 0 {
+					t.Errorf("nothing says what is wrong with %s", s.Name)
+				}
+			}
+			list, _ := catalog.List(true, skills.ByName)
+			if strings.Join(read, " ") != c.read || !strings.Contains(fmt.Sprint(list.Warnings), c.file) {
+				t.Errorf("%q are read, with the warnings %q", read, list.Warnings)
+			}
+		})
 	}
 }
 

@@ -128,7 +128,7 @@ func (s *Skill) read(dialect store.Dialect) {
 		s.seen.absent = true
 		return
 	}
-	text, err := store.ReadText(s.file())
+	data, err := store.ReadFile(s.file())
 	if err != nil {
 		s.broken = store.Explain(err)
 		if _, notLink := os.Readlink(s.file()); notLink == nil && errors.Is(err, fs.ErrNotExist) {
@@ -139,6 +139,7 @@ func (s *Skill) read(dialect store.Dialect) {
 	if info, err := os.Stat(s.file()); err == nil {
 		s.arrived = info.ModTime()
 	}
+	text := store.Decode(data)
 	if text.Encoding == store.UTF8BOM && dialect.StripsBOM {
 		text.Encoding = store.UTF8
 	}
@@ -147,7 +148,7 @@ func (s *Skill) read(dialect store.Dialect) {
 		return
 	}
 	if s.loaded != nil {
-		s.readForLoader(text, doc)
+		s.readForLoader(data, text, doc)
 		return
 	}
 	s.asWritten = intendedProfile(doc.fields, s.Name)

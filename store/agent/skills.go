@@ -39,6 +39,7 @@ type SkillRoot struct {
 	Depth    int    // how many folders down a skill can be, or 0 for any; a deeper one is reported and never reaches ListSkills
 	SkipDots bool   // a folder whose name starts with a dot is not searched
 	Files    bool   // each Markdown file is a skill by itself, where otherwise a skill is a folder with a SKILL.md
+	ReadsCR  bool   // the agent finds front matter in a file whose lines end in CR alone
 	Plugin   string // the plug-in that it belongs to, for the agent's own use
 }
 

@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -130,13 +131,17 @@ func (s settings) disabledReason(home store.Home) string {
 
 // readJSON decodes the file at path into v. A file that is missing or blank leaves v as it is.
 func readJSON(path string, v any) error {
-	file, err := store.ReadText(path)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && strings.TrimSpace(file.Text) == "" {
+	data, err := store.ReadFile(path)
+	switch text := store.Decode(data).Text; {
+	case errors.Is(err, fs.ErrNotExist), err == nil && strings.TrimSpace(text) == "":
 		return nil
-	} else if err != nil {
+	case err != nil:
 		return err
+	case bytes.HasPrefix(data, []byte{0xfe, 0xff}): // Claude Code does read the little-endian kind, which PowerShell writes
+		return invalidSetting("the encoding must be UTF-8, not big-endian UTF-16")
+	default:
+		return json.Unmarshal([]byte(text), v)
 	}
-	return json.Unmarshal([]byte(file.Text), v)
 }
 
 // setting returns the value of key in the last file that has one of the right type, and that file's path, which is "" if none has.

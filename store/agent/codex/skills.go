@@ -53,8 +53,8 @@ func (Agent) SkillSettings(home store.Home) []string { return []string{home.Path
 // ListSkills lists every skill that loads and is enabled, namesakes too, for as long as there is room.
 func (Agent) ListSkills(home store.Home, found []agent.Skill) agent.SkillList {
 	list := agent.SkillList{Skills: found}
-	text, _ := store.ReadText(home.Path(configFile)) // a file that cannot be read sets nothing
-	settings, err := parseSkillSettings(text.Text)
+	data, _ := files.Read(home.Path(configFile)) // a file that cannot be read sets nothing
+	settings, err := parseSkillSettings(string(data))
 	if err != nil {
 		list.Warnings.Addf(agent.BadSkillSettings, "Codex cannot use %s (%v); correct it", files.AbbreviateHome(home.Path(configFile)), err)
 	}

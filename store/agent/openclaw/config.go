@@ -122,7 +122,9 @@ func (c *config) readFile(path string, above []string) object {
 	c.paths = append(c.paths, path)
 	text, err := store.ReadText(path)
 	var values object
-	if err == nil {
+	if text.Encoding == store.UTF16 {
+		err = jsondoc.SyntaxError{Line: 1, Cause: "it is in UTF-16, and must be saved as UTF-8"}
+	} else if err == nil {
 		values, err = jsondoc.Parse(text.Text)
 	}
 	if len(above) > 0 || !errors.Is(err, fs.ErrNotExist) {

@@ -28,7 +28,7 @@ func (Agent) SkillRoots(home store.Home) (roots []agent.SkillRoot) {
 	c := readConfig(home)
 	add := func(scope agent.Scope, elem ...string) {
 		if dir := filepath.Join(elem...); filepath.IsAbs(dir) {
-			roots = append(roots, agent.SkillRoot{Dir: dir, Scope: scope, Depth: maxSkillDepth, SkipDots: true})
+			roots = append(roots, agent.SkillRoot{Dir: dir, Scope: scope, Depth: maxSkillDepth, SkipDots: true, ReadsCR: true})
 		}
 	}
 	add(agent.ProjectScope, c.workspace, "skills")
