@@ -89,6 +89,7 @@ func (x *Index) open(ctx context.Context) (*file, error) {
 // create puts an empty index in place. It is made under another name, so that a reader never finds half a schema.
 func (x *Index) create(ctx context.Context) error {
 	temp := x.path + ".new"
+	defer func() { _ = removeDatabase(temp) }() // after a failure; what stays is removed the next time
 	if err := cmp.Or(x.remove(), removeDatabase(temp), os.WriteFile(temp, nil, 0o600)); err != nil {
 		return err
 	}
