@@ -21,6 +21,7 @@ type writeCase struct {
 	typed string // on a terminal
 
 	keeps       string // a text that some file must hold at every moment
+	erases      string // a text that no file may hold in the end
 	whole       string // a folder that must be all old or all new
 	once        bool   // running it again need not end as one whole run does
 	sameContent bool   // the write changes nothing that a state shows
@@ -56,7 +57,7 @@ func (a area) then(next string) area {
 }
 
 func writeCases() []writeCase {
-	return slices.Concat(memoryCases(), skillCases(), hubCases(), sessionCases(), otherCases())
+	return slices.Concat(memoryCases(), skillCases(), hubCases(), sessionCases(), trashCases(), indexCases(), guestCases(), otherCases())
 }
 
 func memoryCases() []writeCase {
@@ -163,16 +164,36 @@ func hubCases() []writeCase {
 	}
 }
 
-func sessionCases() []writeCase {
-	sessions := area{
+var (
+	sessions = area{
 		map[string]string{
 			"old.jsonl": exportLine("first", 10, 20) + exportLine("second", 10, 20),
 			"new.jsonl": exportLine("third", 10, 20) + exportLine("fourth", 10, 20),
 		},
 		"sessions list", "sessions new Another",
 	}
-	filled := []action{cairn("sessions import old.jsonl")}
-	transcripts := append(slices.Clip(filled), file("home/sessions/first.jsonl", "{}\n"), file("home/sessions/second.json", "{}\n"))
+	filled      = []action{cairn("sessions import old.jsonl")}
+	transcripts = append(slices.Clip(filled), file("home/sessions/first.jsonl", "{}\n"), file("home/sessions/second.json", "{}\n"))
+)
+
+func trashCases() []writeCase {
+	deleted := append(slices.Clip(transcripts), cairn("sessions delete first"))
+	trash := area{sessions.files, "sessions trash", sessions.next}
+	return []writeCase{
+		{name: "session delete", area: sessions, setup: transcripts, args: "sessions delete first", keeps: "first 0"},
+		{name: "session prune", area: sessions, setup: transcripts, args: "sessions prune", keeps: "first 0"},
+		{name: "session restore", area: trash, setup: deleted, args: "sessions restore first", keeps: "first 0", once: true},
+		{
+			name: "trash empty", area: trash, args: "sessions trash --empty", keeps: "second 0", erases: "jackfruit",
+			setup: []action{
+				filled[0], file("gone.jsonl", exportLine("jackfruit", 10, 20)), cairn("sessions import gone.jsonl"), file("gone.jsonl", ""),
+				cairn("sessions delete jackfruit"),
+			},
+		},
+	}
+}
+
+func sessionCases() []writeCase {
 	recording := []action{func(t *testing.T, w sandbox) {
 		t.Helper()
 		id, err := w.run(t.Context(), "", "sessions", "new")
@@ -193,12 +214,6 @@ func sessionCases() []writeCase {
 		{name: "session append without WAL", area: sessions, setup: withoutWAL, args: "sessions append ID", stdin: messages},
 		{name: "session rename", area: sessions, setup: filled, args: "sessions rename first Renamed"},
 		{name: "session import", area: sessions, setup: filled, args: "sessions import new.jsonl"},
-		{name: "session delete", area: sessions, setup: transcripts, args: "sessions delete first", keeps: "first 0"},
-		{name: "session prune", area: sessions, setup: transcripts, args: "sessions prune", keeps: "first 0"},
-		{
-			name: "session restore", area: sessions, setup: append(slices.Clip(filled), cairn("sessions delete first")),
-			args: "sessions restore first", keeps: "first 0", once: true,
-		},
 		{
 			name:        "session shrink",
 			area:        sessions,

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -29,7 +31,7 @@ func TestAKilledWriteLeavesEachFileOldOrNew(t *testing.T) {
 	for _, k := range writeCases() {
 		t.Run(k.name, func(t *testing.T) {
 			t.Parallel()
-			tr := newKillTest(t, k)
+			tr := newKillTest(t, k, newSandbox(t))
 			made, unfinished := 0, 0
 			kill := func(step int) {
 				if made++; tr.killAt(t, step) {
@@ -39,9 +41,10 @@ func TestAKilledWriteLeavesEachFileOldOrNew(t *testing.T) {
 					t.Fatalf("after a kill at step %d of %d", step, tr.steps)
 				}
 			}
-			for i := range *kills {
+			stretches := min(*kills, tr.steps)
+			for i := range stretches {
 				// One kill in the middle of each equal stretch of the steps, so that enough kills miss none.
-				kill(1 + (2*i+1)*tr.steps/(2**kills))
+				kill(1 + (2*i+1)*tr.steps/(2*stretches))
 			}
 			for i := 0; unfinished == 0 && i < tr.steps; i++ { // every step, from the middle one on
 				kill(1 + (tr.steps/2+i)%tr.steps)
@@ -62,11 +65,13 @@ type killTest struct {
 	before, after state
 	final         state // after the next write too
 	steps         int
+	printed       string // by the next write
+	said          string // by the latest run of the write
 }
 
-func newKillTest(t *testing.T, k writeCase) *killTest {
+func newKillTest(t *testing.T, k writeCase, w sandbox) *killTest {
 	t.Helper()
-	tr := &killTest{writeCase: k, sandbox: newSandbox(t), pristine: t.TempDir()}
+	tr := &killTest{writeCase: k, sandbox: w, pristine: t.TempDir()}
 	for name, content := range k.files {
 		storetest.Write(t, tr.path(name), content)
 	}
@@ -82,7 +87,8 @@ func newKillTest(t *testing.T, k writeCase) *killTest {
 	if tr.steps == 0 || !k.sameContent && len(tr.after.unexpected(tr.before)) == 0 {
 		t.Fatalf("the write took %d steps and changed nothing", tr.steps)
 	}
-	cairn(k.next)(t, tr.sandbox)
+	tr.printed, err = tr.run(t.Context(), "", words(k.next)...)
+	must(t, err)
 	tr.final = tr.state(t)
 	return tr
 }
@@ -112,6 +118,7 @@ func (tr *killTest) write(t *testing.T, killStep int) (steps int, err error) {
 		cmd.Stdin, cmd.Stderr = terminal, terminal
 	}
 	steps, err = tr.stepThrough(cmd, killStep)
+	tr.said = said.String()
 	must(t, ctx.Err())
 	if errors.Is(err, errNoPausing) {
 		t.Skip(err)
@@ -143,39 +150,52 @@ func (tr *killTest) killAt(t *testing.T, step int) (unfinished bool) {
 		_, err = tr.write(t, step)
 	}
 	left := tr.state(t)
+	tr.checkRecovery(t, left)
+	return len(left.tempFiles) > 0 || left.logged || len(left.unexpected(tr.after)) > 0 && len(left.unexpected(tr.before)) > 0
+}
+
+// checkRecovery checks what a write has left, and that work can go on.
+func (tr *killTest) checkRecovery(t *testing.T, left state) {
+	t.Helper()
 	tr.checkOldOrNew(t, left)
 	tr.checkJournals(t)
-	if out, err := tr.run(
-		t.Context(),
-		"",
-		words(tr.read+" --json")...); err != nil || strings.Contains(out, ".cairn-") ||
-		strings.Contains(out, "cairn-change") {
+	out, err := tr.run(t.Context(), "", words(tr.read+" --json")...)
+	if err != nil || strings.Contains(out, ".cairn-") || strings.Contains(out, "cairn-change") {
 		t.Errorf("reading fails, or shows a temporary file: %v\n%s", err, out)
 	}
 
-	done := len(left.unexpected(tr.after)) == 0
 	var again error
-	if !done {
+	if len(left.unexpected(tr.after)) > 0 || tr.erases != "" {
 		_, again = tr.write(t, 0) // it may refuse, if settling the crash is all that was left to do
 	}
-	if _, err := tr.run(t.Context(), "", words(tr.next)...); err != nil {
+	if out, err := tr.run(t.Context(), "", words(tr.next)...); err != nil {
 		t.Errorf("the next write fails: %v", err)
+	} else if tr.next == tr.args && tr.sameContent && out != tr.printed {
+		t.Errorf("it now prints\n%s\nand not\n%s", out, tr.printed)
+	}
+	if tr.erases != "" {
+		tr.checkErased(t, tr.erases)
 	}
 	final := tr.state(t)
 	if unexpected := final.unexpected(tr.final); len(unexpected) > 0 && !tr.once {
 		t.Errorf("running it again (%v) does not finish the write:\n%s", again, strings.Join(unexpected, "\n"))
 	}
 	// The doctor's record stays pending until there is something else to fix or undo.
-	if tempFiles := slices.DeleteFunc(
-		final.tempFiles,
-		func(name string) bool { return strings.HasSuffix(name, "journal/doctor/00000001.pending") },
-	); len(
-		tempFiles,
-	) > 0 {
+	tempFiles := slices.DeleteFunc(final.tempFiles, func(name string) bool { return strings.HasSuffix(name, "doctor/00000001.pending") })
+	if len(tempFiles) > 0 {
 		t.Errorf("the next write leaves %q", tempFiles)
 	}
 	tr.checkJournals(t)
-	return len(left.tempFiles) > 0 || left.logged || !done && len(left.unexpected(tr.before)) > 0
+}
+
+func (w sandbox) checkErased(t *testing.T, text string) {
+	t.Helper()
+	must(t, filepath.WalkDir(string(w), func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && strings.Contains(storetest.Read(t, path), text) {
+			t.Errorf("%s still holds %q", path, text)
+		}
+		return err
+	}))
 }
 
 func (tr *killTest) checkOldOrNew(t *testing.T, left state) {
@@ -186,22 +206,25 @@ func (tr *killTest) checkOldOrNew(t *testing.T, left state) {
 	if tr.keeps != "" && !left.holds(tr.keeps) {
 		t.Errorf("%q is in no file", tr.keeps)
 	}
-	if now := left.under(
-		tr.whole,
-	); tr.whole != "" && !maps.Equal(now, tr.before.under(tr.whole)) &&
-		!maps.Equal(now, tr.after.under(tr.whole)) {
+	now := left.under(tr.whole)
+	if tr.whole != "" && !maps.Equal(now, tr.before.under(tr.whole)) && !maps.Equal(now, tr.after.under(tr.whole)) {
 		t.Errorf("%s is neither all old nor all new: %q", tr.whole, now)
 	}
 }
 
 func (w sandbox) checkJournals(t *testing.T) {
 	t.Helper()
-	scopes, err := os.ReadDir(w.home().Own("journal"))
+	home := w.home()
+	if guest, _ := filepath.Glob(w.path(".local/state/cairn/*/journal")); len(guest) > 0 {
+		home.Dir = t.TempDir()
+		must(t, os.Symlink(filepath.Dir(guest[0]), home.Own()))
+	}
+	scopes, err := os.ReadDir(home.Own("journal"))
 	if !errors.Is(err, os.ErrNotExist) {
 		must(t, err)
 	}
 	for _, scope := range scopes {
-		if _, warnings, err := w.home().Journal(scope.Name()); err != nil || len(warnings) > 0 {
+		if _, warnings, err := home.Journal(scope.Name()); err != nil || len(warnings) > 0 {
 			t.Errorf("the journal of %s does not open cleanly: %v %q", scope.Name(), err, warnings)
 		}
 	}

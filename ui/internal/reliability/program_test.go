@@ -45,12 +45,15 @@ type sandbox string
 
 func newSandbox(t *testing.T) sandbox {
 	t.Helper()
-	dir, err := filepath.EvalSymlinks(t.TempDir())
-	must(t, err)
+	return sandboxIn(t, t.TempDir())
+}
+
+func sandboxIn(t *testing.T, dir string) sandbox {
+	t.Helper()
 	for _, name := range []string{"home", "tmp"} {
-		must(t, os.Mkdir(filepath.Join(dir, name), 0o700))
+		must(t, os.MkdirAll(filepath.Join(dir, name), 0o700))
 	}
-	return sandbox(dir)
+	return sandbox(store.ResolveSymlinks(dir))
 }
 
 func (w sandbox) path(name string) string { return filepath.Join(string(w), name) }

@@ -29,12 +29,12 @@ var (
 
 	// temporary matches what a finished command must not leave behind.
 	temporary = regexp.MustCompile(
-		`^tmp/.|/deleting/.|\.tmp(/|$)|\.(staged|pending)$|/\.new-|(^|/)\.cairn-(import|export)-|/cairn-(staging|change)(/|$)|\.yaml\.lock\.|engrams\.yaml\.lock$`,
+		`^tmp/.|/deleting/.|\.tmp(/|$)|\.(staged|pending)$|\.db\.new$|/\.new-|(^|/)\.cairn-(import|export)-|/cairn-(staging|change)(/|$)|\.yaml\.lock\.|engrams\.yaml\.lock$`,
 	)
 
 	// ignoredFiles matches files that are not the user's data, or are only ever appended to.
 	ignoredFiles = regexp.MustCompile(
-		`^home/cairn/(journal|debug|doctor|purged|index|state\.db\.writing)|\.lock$|\.db-(wal|shm|journal)$|audit\.log$|/history/|\.git/|\.cairn-sync\.json$`,
+		`^\.(cache|local/state)/cairn/|^home/cairn/(journal|debug|doctor|purged|index|state\.db\.writing)|\.lock$|\.db-(wal|shm|journal)$|audit\.log$|/history/|\.git/|\.cairn-sync\.json$`,
 	)
 )
 
@@ -182,7 +182,7 @@ func (s state) holds(text string) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(s.items)), func(content string) bool { return strings.Contains(content, text) })
 }
 
-// copyTree makes to a copy of from, modes included.
+// copyTree makes to a copy of from, modes and times included.
 func copyTree(t *testing.T, from, to string) {
 	t.Helper()
 	must(t, os.RemoveAll(to))
@@ -193,6 +193,7 @@ func copyTree(t *testing.T, from, to string) {
 		if entry.IsDir() {
 			return os.Mkdir(filepath.Join(to, name), info.Mode().Perm())
 		}
-		return os.WriteFile(filepath.Join(to, name), []byte(storetest.Read(t, filepath.Join(from, name))), info.Mode().Perm())
+		must(t, os.WriteFile(filepath.Join(to, name), []byte(storetest.Read(t, filepath.Join(from, name))), info.Mode().Perm()))
+		return os.Chtimes(filepath.Join(to, name), info.ModTime(), info.ModTime())
 	}))
 }
