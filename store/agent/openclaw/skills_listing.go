@@ -38,10 +38,8 @@ func (c *config) writeListing(list *agent.SkillList) {
 		}
 	}
 	limits := get[any](c.values, "skills", "limits")
-	budget := positiveOr(
-		c.setting("skillsLimits", "maxSkillsPromptChars"),
-		positiveOr(get[any](limits, "maxSkillsPromptChars"), maxListingLength),
-	)
+	shared := positiveOr(get[any](limits, "maxSkillsPromptChars"), maxListingLength)
+	budget := positiveOr(c.setting("skillsLimits", "maxSkillsPromptChars"), shared)
 	over := func(count, room int) bool { return jstext.Len(c.listing(shown, count, room)) > budget }
 	count, room := min(len(shown), positiveOr(get[any](limits, "maxSkillsInPrompt"), maxListedSkills)), inFull
 	if over(count, room) {

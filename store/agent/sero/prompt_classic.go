@@ -185,10 +185,9 @@ func headAndTail(s agent.Block, header, body string) agent.Block {
 	}
 	tail := strings.TrimPrefix(string(utf16.Decode(units[len(units)-half:])), "\uFFFD")
 	s.Faulty = true
-	return s.Include(
-		header+"\n\n"+strings.Replace(truncated(memoryBudget, len(units)), "[", "[middle-", 1)+"\n\n"+jstext.Head(body, half)+gap+tail,
-		agent.Because("cut", fmt.Sprintf("the file has no § lines and is over %d characters, so its middle is left out", memoryBudget)),
-	)
+	note := strings.Replace(truncated(memoryBudget, len(units)), "[", "[middle-", 1)
+	return s.Include(header+"\n\n"+note+"\n\n"+jstext.Head(body, half)+gap+tail,
+		agent.Because("cut", fmt.Sprintf("the file has no § lines and is over %d characters, so its middle is left out", memoryBudget)))
 }
 
 func truncated(shown, size int) string {

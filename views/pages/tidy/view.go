@@ -238,8 +238,6 @@ func (p *page) entryLines(r widget.Renderer) []string {
 	if !p.review.Changes() {
 		return lines
 	}
-	return widget.Paragraphs(
-		lines,
-		r.Styled("Press enter to save, which frees "+memory.Amount(p.review.Freed(), p.unit())+".", r.Theme.Success),
-	)
+	freed := memory.Amount(p.review.Freed(), p.unit())
+	return widget.Paragraphs(lines, r.Styled("Press enter to save, which frees "+freed+".", r.Theme.Success))
 }
