@@ -26,13 +26,6 @@ var (
 		`Bearer |(?:mysql|mariadb|sshpass)[^\n]* -p ?|://[^\s/:@]*:)$`)
 )
 
-// NewSecrets returns the secrets of a home that is configured with values.
-func NewSecrets(values []string) *Secrets {
-	s := new(Secrets)
-	s.Add(values...)
-	return s
-}
-
 // Add learns values that are credentials. It passes over what only stands in for one, or says where one is kept.
 func (s *Secrets) Add(values ...string) {
 	for _, value := range values {

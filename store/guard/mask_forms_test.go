@@ -8,7 +8,7 @@ import (
 
 func TestMaskReachesSecretsInMarkupAndEscapes(t *testing.T) {
 	const body = "aB3dE5fG7hI9jK1lM3nO5pQ7rS9tU1vW3xY5"
-	s := NewSecrets([]string{"Tr0ub4dor&Made/Up77x", "Grüße-aus-Köln7"})
+	s := newSecrets([]string{"Tr0ub4dor&Made/Up77x", "Grüße-aus-Köln7"})
 	basic := base64.StdEncoding.EncodeToString([]byte("app:Tr0ub4dor&Made/Up77x"))
 	for text, part := range map[string]string{
 		"Tr0ub4dor&amp;Made&#x2F;Up77x":                "Made",

@@ -21,8 +21,15 @@ func quoted(s string) string {
 	return string(data)
 }
 
+// newSecrets returns the secrets of a home that is configured with values.
+func newSecrets(values []string) *Secrets {
+	s := new(Secrets)
+	s.Add(values...)
+	return s
+}
+
 func TestSecretsAreMaskedInEveryEncoding(t *testing.T) {
-	s := NewSecrets([]string{password})
+	s := newSecrets([]string{password})
 	for name, encode := range map[string]func(string) string{
 		"plain":        func(v string) string { return "it is " + v + " now" },
 		"JSON":         func(v string) string { return `{"a": [` + quoted("x\n"+v) + `]}` },
@@ -96,7 +103,7 @@ func TestLabelledSecretsAreMaskedAndRefused(t *testing.T) {
 }
 
 func TestOrdinaryTextIsNeverMasked(t *testing.T) {
-	s := NewSecrets([]string{"postgres", "development", "1234", "ollama", "Administrator", "elasticsearch"})
+	s := newSecrets([]string{"postgres", "development", "1234", "ollama", "Administrator", "elasticsearch"})
 	for _, text := range []string{
 		"Uses postgres 16 for development, as Administrator of elasticsearch", "psql -U postgres -p 1234",
 		"image: postgres", "NODE_ENV=development",
@@ -123,14 +130,14 @@ func TestOrdinaryTextIsNeverMasked(t *testing.T) {
 		}
 	}
 	for _, value := range []string{"xkqjwhfdmzpt", "correcthorsebatterystaple", "purple-elephant", "hunter2", "73519046"} {
-		if got := NewSecrets([]string{value}).Mask("try " + value); got != "try "+Mask {
+		if got := newSecrets([]string{value}).Mask("try " + value); got != "try "+Mask {
 			t.Errorf("got %q", got)
 		}
 	}
 }
 
 func TestMaskingKeepsJSONValidAndChangesNothingTwice(t *testing.T) {
-	s := NewSecrets([]string{password, "postgres"})
+	s := newSecrets([]string{password, "postgres"})
 	pieces := append(strings.Fields(`password token is = : :// @ , ' " \ \n \u00 %22 % &amp; [32m { } [ ] 密码 ： é 😀 Horse42x 73519046 postgres
 		-p mysql -----BEGIN PRIVATE KEY-----`), " ", " ", "\n", "\x1b[1m", "\u200b", password, apiKey, Mask)
 	texts := rapid.Custom(func(t *rapid.T) string {
@@ -153,7 +160,7 @@ func TestMaskingKeepsJSONValidAndChangesNothingTwice(t *testing.T) {
 
 func TestUnmaskPutsBackWhatIsClear(t *testing.T) {
 	const prod, dev = "Tr0ub4dorMadeUp77x", "An0therMadeUp88y"
-	s := NewSecrets([]string{prod, dev})
+	s := newSecrets([]string{prod, dev})
 	fill := strings.NewReplacer("<P>", prod, "<D>", dev, "<M>", Mask).Replace
 	for _, c := range []struct{ stored, edited, want string }{ // no want: it is unclear
 		{"Log in with <P> first.\nThen wait.", "Sign in with <M> first.\nThen go.", "Sign in with <P> first.\nThen go."},
@@ -177,7 +184,7 @@ func TestUnmaskPutsBackWhatIsClear(t *testing.T) {
 }
 
 func TestWhatACutLeavesOfASecretIsMasked(t *testing.T) {
-	s := NewSecrets([]string{`Tr0ub4dor"MadeUp77x`})
+	s := newSecrets([]string{`Tr0ub4dor"MadeUp77x`})
 	for text, want := range map[string]string{
 		"use Tr0ub4d…":                  "use [REDACTED]…",
 		`{"a": "Tr0ub4dor\"Mad...`:      `{"a": "[REDACTED]...`,
