@@ -93,7 +93,7 @@ func (x *Index) create(ctx context.Context) error {
 	if err := cmp.Or(x.remove(), removeDatabase(temp), os.WriteFile(temp, nil, 0o600)); err != nil {
 		return err
 	}
-	if err := os.WriteFile(x.path+homeSuffix, []byte(store.ResolveSymlinks(x.home.Dir)), 0o600); err != nil {
+	if err := os.WriteFile(x.path+homeSuffix, []byte(homeHeader+store.ResolveSymlinks(x.home.Dir)), 0o600); err != nil {
 		return err
 	}
 	f, err := connect(temp)
@@ -108,19 +108,23 @@ func (x *Index) create(ctx context.Context) error {
 	return os.Rename(temp, x.path)
 }
 
-// homeSuffix names a file beside each index, which holds the path of its home.
-const homeSuffix = ".home"
+// homeSuffix names a file beside each index, which holds homeHeader and the path of its home.
+const (
+	homeSuffix = ".home"
+	homeHeader = "cairn index home 1\n" // the number is the version of the format
+)
 
 // sweep removes the indexes of other homes that no longer exist. What it cannot remove is left for the next time.
 func (x *Index) sweep() {
 	dir := filepath.Dir(x.path)
 	for _, name := range files.Glob(dir, "*.db"+homeSuffix) {
 		path := filepath.Join(dir, strings.TrimSuffix(name, homeSuffix))
-		home, err := files.Read(path + homeSuffix)
-		if err != nil || len(home) == 0 || path == x.path {
+		data, err := files.Read(path + homeSuffix)
+		home, known := strings.CutPrefix(string(data), homeHeader)
+		if err != nil || !known || home == "" || path == x.path {
 			continue
 		}
-		if _, err := os.Stat(string(home)); errors.Is(err, fs.ErrNotExist) && removeDatabase(path) == nil {
+		if _, err := os.Stat(home); errors.Is(err, fs.ErrNotExist) && removeDatabase(path) == nil {
 			_, _ = os.Remove(path+".lock"), os.Remove(path+homeSuffix)
 		}
 	}
