@@ -99,6 +99,28 @@ func BenchmarkSearch(b *testing.B) {
 	}
 }
 
+// BenchmarkRepeatedWord reports what a query of one word a thousand times costs at ten times 3,000 messages.
+func BenchmarkRepeatedWord(b *testing.B) {
+	var corpora [2]corpus
+	for i, n := range []int{3000, 30000} {
+		corpora[i] = newCorpus(b, "first")
+		corpora[i].exec(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?)
+			INSERT INTO messages (session_id, role, content, timestamp) SELECT 'main', 'user', 'a word and a number ' || i, i FROM n`, n)
+	}
+	for name, text := range map[string]string{"words": strings.Repeat("a ", 1000), "phrase": `"` + strings.Repeat("a ", 1000) + `"`} {
+		b.Run(name, func(b *testing.B) {
+			var costs [2][]cost
+			for b.Loop() {
+				for i, c := range corpora {
+					costs[i] = append(costs[i], timed(func() { c.find(asCommand(text)) }))
+				}
+			}
+			b.ReportMetric(median(costs[1]).CPU.Seconds()*1000, "cpu-ms")
+			b.ReportMetric(float64(median(costs[1]).CPU)/float64(median(costs[0]).CPU), "x-cpu-tenth")
+		})
+	}
+}
+
 // sameOrder races the search that filters as Hermes's does, and fails unless they agree. Hermes has a
 // hit for each copy that compression made, so those are left out of its answer.
 func sameOrder(b *testing.B, c corpus, hermes baseline, text string) {
