@@ -9,6 +9,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"runtime/debug"
 
 	"golang.org/x/text/transform"
 
@@ -38,11 +39,12 @@ func ImportFile(ctx context.Context, sdb *sessions.DB, path string, progress sto
 // gzipped, a JSON list, or a transcript file of an older Hermes. Import adds the oldest first, and leaves alone those
 // that the store has, so it can be run again after any failure. Bad lines are listed in the result; if there are no
 // others, the error is [Imported.Err]. It fails with Unsupported where the store has an index that only Hermes can
-// update, and TooLong for a line of over 512 MiB.
+// update, and TooLong for a session or a message that is too large.
 func Import(ctx context.Context, sdb *sessions.DB, r io.Reader, progress store.Progress) (Imported, error) {
 	if err := sdb.Writable(); err != nil {
 		return Imported{}, err
 	}
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(min(maxHeap, debug.SetMemoryLimit(-1))))
 	lines, release, err := seekable(r)
 	if err != nil {
 		return Imported{}, err
@@ -64,23 +66,6 @@ func Import(ctx context.Context, sdb *sessions.DB, r io.Reader, progress store.P
 		im.Warnf("keep the export: only it holds what this store could not")
 	}
 	return im.Finish(), nil
-}
-
-// maxLine bounds one line of an export, which is a whole session and is held in memory.
-const maxLine = 512 << 20
-
-// lineLimiter is a writer that discards its input, and fails with TooLong once a line exceeds maxLine.
-type lineLimiter struct{ length int }
-
-func (g *lineLimiter) Write(p []byte) (int, error) {
-	if g.length += len(p); bytes.IndexByte(p, '\n') >= 0 {
-		g.length = len(p) - bytes.LastIndexByte(p, '\n')
-	}
-	if g.length > maxLine {
-		return 0, store.Errorf(store.TooLong, "a line of the export is longer than %d MiB", maxLine>>20).
-			Hintf("nothing was imported; check that it is a JSONL export, with one session a line")
-	}
-	return len(p), nil
 }
 
 // peek buffers r, and returns its first bytes without consuming them. An error shows when they are read.
@@ -119,8 +104,8 @@ func seekable(r io.Reader) (lines *io.SectionReader, release func(), err error) 
 	document := jsonDocument().FindSubmatch(head)
 	if f, ok := r.(*os.File); ok && text == raw && document == nil {
 		if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
-			if info.Size() > maxLine {
-				_, err = io.Copy(&lineLimiter{}, text)
+			if info.Size() > maxMessage {
+				err = copyWithinLimits(io.Discard, text)
 			}
 			return io.NewSectionReader(f, 0, info.Size()), func() {}, err
 		}
@@ -129,8 +114,7 @@ func seekable(r io.Reader) (lines *io.SectionReader, release func(), err error) 
 		if document != nil {
 			return documentToLines(w, text, len(document[1]) > 0)
 		}
-		_, err := io.Copy(io.MultiWriter(&lineLimiter{}, w), text)
-		return err
+		return copyWithinLimits(w, text)
 	})
 	return lines, release, explainDecodeError(err)
 }
@@ -148,16 +132,19 @@ func documentToLines(w io.Writer, r *bufio.Reader, isList bool) error {
 	if first, _, _ := r.ReadRune(); first != '\ufeff' {
 		_ = r.UnreadRune() // cannot fail after ReadRune
 	}
-	limited := &io.LimitedReader{R: r, N: maxLine}
+	limited := &io.LimitedReader{R: r, N: maxMessage}
 	decoder := json.NewDecoder(limited)
 	if isList {
 		if _, err := decoder.Token(); err != nil {
 			return err
 		}
 	}
-	for ; decoder.More(); limited.N = maxLine {
+	for ; decoder.More(); limited.N = maxMessage {
 		var item json.RawMessage
-		if err := decoder.Decode(&item); err != nil {
+		if err := decoder.Decode(&item); err != nil && limited.N == 0 {
+			return store.Errorf(store.TooLong, "a session of the export is longer than %d MiB, and not on a line of its own", maxMessage>>20).
+				Hintf("nothing was imported; put each session on one line, as `jq -c '.[]'` does for a list")
+		} else if err != nil {
 			return err
 		}
 		line := bytes.NewBuffer(item)

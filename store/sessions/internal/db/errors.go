@@ -92,6 +92,9 @@ func (db *DB) explain(ctx context.Context, err error) error {
 	case sqlite3.SQLITE_FULL:
 		return store.Errorf(store.Unavailable, "there is no room to write %s: %w", db.Path, err).
 			Hintf("free some disk space and try again")
+	case sqlite3.SQLITE_NOMEM:
+		return store.Errorf(store.Unavailable, "there is not enough memory for this work on %s", db.Path).
+			Hintf("the file is unharmed; free some memory, or raise the limit that `ulimit -v` shows, and try again")
 	case sqlite3.SQLITE_IOERR:
 		return store.Errorf(store.Unavailable, "%s cannot be read or written, as happens when its disk is full or failing: %w", db.Path, err).
 			Hintf("check the disk and its free space, and try again")

@@ -109,8 +109,8 @@ func (im *Importer) Run(ctx context.Context, lines io.ReaderAt, index Index, pro
 	entries, size := index.Entries, 0
 	for i, entry := range entries {
 		progress.Report(i, len(entries), "adding sessions")
-		line := make([]byte, entry.size)
-		if _, err := lines.ReadAt(line, entry.offset); err != nil {
+		line, err := index.readLine(lines, entry.offset, entry.size)
+		if err != nil {
 			return err
 		}
 		s, err := Decode(trimLine(line))

@@ -17,6 +17,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	fastjson "github.com/segmentio/encoding/json"
+
 	"cairn/store"
 	"cairn/store/internal/jsonfault"
 	"cairn/store/sys/textfmt"
@@ -26,10 +28,19 @@ import (
 type Session struct {
 	id       string
 	row      row
-	messages []row            // in order
+	messages []message        // in order
 	tables   map[string][]row // its rows in other tables
 	meta     metadata
 	lost     map[string]int // how often each kind of loss happened in decoding it
+	needs    requirements
+}
+
+// message is a message that has been checked. It stays as JSON until it is stored, since the rows of a long session would
+// take several times the memory of its line.
+type message struct {
+	text     json.RawMessage
+	id       int64
+	inactive bool
 }
 
 // maxMessageKeys is several times what Hermes writes.
@@ -37,13 +48,19 @@ const maxMessageKeys = 200
 
 type jsonObject = map[string]json.RawMessage
 
-// Decode reads one line. Its error completes "line N …".
+// parse decodes valid JSON. Raw messages in v are parts of data, and not copies.
+func parse(data []byte, v any) error {
+	_, err := fastjson.Parse(data, v, fastjson.DontCopyRawMessage)
+	return err
+}
+
+// Decode reads one line, which must not change while the session is in use. Its error completes "line N …".
 func Decode(line []byte) (*Session, error) {
 	var object jsonObject
-	if err := json.Unmarshal(line, &object); err != nil {
-		if _, ok := errors.AsType[*json.SyntaxError](err); ok {
-			return nil, fmt.Errorf("is not JSON (%s)", jsonfault.Explain(string(line), err))
-		}
+	if !json.Valid(line) {
+		return nil, fmt.Errorf("is not JSON (%s)", jsonfault.Explain(string(line), json.Unmarshal(line, &object)))
+	}
+	if parse(line, &object) != nil {
 		return nil, errors.New("is not a JSON object")
 	}
 	if object["id"] == nil && object["session_id"] != nil && object["messages"] != nil {
@@ -52,10 +69,10 @@ func Decode(line []byte) (*Session, error) {
 	var extra struct {
 		metadata
 		Version  json.Number             `json:"version"` // a tool may have made it 1.0 or "1"
-		Inactive []jsonObject            `json:"inactive_messages"`
+		Inactive []json.RawMessage       `json:"inactive_messages"`
 		Tables   map[string][]jsonObject `json:"tables"`
 	}
-	if raw, ok := object["cairn"]; ok && (json.Unmarshal(raw, &extra) != nil || isNewer(extra.Version)) {
+	if raw, ok := object["cairn"]; ok && (parse(raw, &extra) != nil || isNewer(extra.Version)) {
 		return nil, errors.New(`has a "cairn" key that this version cannot read`)
 	}
 	messages := object["messages"]
@@ -64,9 +81,10 @@ func Decode(line []byte) (*Session, error) {
 	}
 	s := &Session{meta: extra.metadata, tables: map[string][]row{}, lost: map[string]int{}}
 	var err error
-	if s.row, err = s.columns(rowKey("sessions", 0), object); err != nil {
+	if s.row, err = s.columns(rowKey("sessions", 0), object, s.lost); err != nil {
 		return nil, err
 	}
+	s.needs.addRow("sessions", s.row, s.meta.Complete)
 	if s.id, _ = s.row["id"].(string); s.id == "" {
 		return nil, errors.New(`has no "id" that is text`)
 	}
@@ -77,18 +95,21 @@ func Decode(line []byte) (*Session, error) {
 	}
 	for table, items := range extra.Tables {
 		for i, item := range items {
-			r, err := s.columns(rowKey(table, i), item)
+			r, err := s.columns(rowKey(table, i), item, s.lost)
 			if err != nil {
 				return nil, fmt.Errorf("%w in %q", err, table)
 			}
 			s.tables[table] = append(s.tables[table], r)
+			if table == usageTable {
+				s.needs.addRow(table, r, s.meta.Complete)
+			}
 		}
 	}
-	var live []jsonObject
-	if json.Unmarshal(messages, &live) != nil {
+	var live []json.RawMessage
+	if parse(messages, &live) != nil {
 		return nil, errors.New(`has no list of "messages"`)
 	}
-	return s, s.decodeMessages(live, extra.Inactive)
+	return s, s.checkMessages(live, extra.Inactive)
 }
 
 func isNewer(version json.Number) bool {
@@ -114,35 +135,59 @@ func fromTranscript(transcript jsonObject) jsonObject {
 	return object
 }
 
-func (s *Session) decodeMessages(live, inactive []jsonObject) error {
-	for i, item := range slices.Concat(live, inactive) {
-		if len(item) > maxMessageKeys {
-			return fmt.Errorf("has more than %d different keys in message %d", maxMessageKeys, i+1)
-		}
-		m, err := s.columns(rowKey("messages", string(item["id"])), item)
+func (s *Session) checkMessages(live, inactive []json.RawMessage) error {
+	s.messages = make([]message, 0, len(live)+len(inactive))
+	for i, text := range slices.Concat(live, inactive) {
+		r, err := s.decodeMessage(text, s.lost)
 		if err != nil {
 			return fmt.Errorf("%w in message %d", err, i+1)
 		}
-		if m["role"] == nil || m["role"] == "" && !s.meta.Complete {
-			return fmt.Errorf(`has no "role" in message %d`, i+1)
+		if i >= len(live) && r["active"] == nil {
+			r["active"] = int64(0)
 		}
-		if m["timestamp"] == nil {
-			m["timestamp"] = s.row["started_at"]
-			s.lost["messages with no time were given their session's"]++
-		}
-		if i >= len(live) && m["active"] == nil {
-			m["active"] = int64(0)
-		}
-		s.messages = append(s.messages, m)
+		s.needs.addRow("messages", r, s.meta.Complete)
+		s.messages = append(s.messages, message{text, messageID(r), r["active"] == int64(0)})
 	}
 	// Ids give the true order: inactive rows are listed apart, and the oldest Hermes lists by time.
-	if !slices.ContainsFunc(s.messages, func(m row) bool { return messageID(m) == 0 }) {
-		slices.SortStableFunc(s.messages, func(a, b row) int { return cmp.Compare(messageID(a), messageID(b)) })
+	if !slices.ContainsFunc(s.messages, func(m message) bool { return m.id == 0 }) {
+		slices.SortStableFunc(s.messages, func(a, b message) int { return cmp.Compare(a.id, b.id) })
 	}
 	if _, counted := s.row["message_count"]; !counted {
 		s.row["message_count"] = int64(len(live))
 	}
 	return nil
+}
+
+// decodeMessage returns the row of a message, and counts in lost what it had to change.
+func (s *Session) decodeMessage(text json.RawMessage, lost map[string]int) (row, error) {
+	var item jsonObject
+	if parse(text, &item) != nil {
+		return nil, errors.New("has no JSON object")
+	}
+	if len(item) > maxMessageKeys {
+		return nil, fmt.Errorf("has more than %d different keys", maxMessageKeys)
+	}
+	r, err := s.columns(rowKey("messages", string(item["id"])), item, lost)
+	if err != nil {
+		return nil, err
+	}
+	if r["role"] == nil || r["role"] == "" && !s.meta.Complete {
+		return nil, errors.New(`has no "role"`)
+	}
+	if r["timestamp"] == nil {
+		r["timestamp"] = s.row["started_at"]
+		lost["messages with no time were given their session's"]++
+	}
+	return r, nil
+}
+
+// messageRow returns the row of one of the session's messages.
+func (s *Session) messageRow(m message) row {
+	r, _ := s.decodeMessage(m.text, map[string]int{}) // it has been checked, and its losses counted
+	if m.inactive {
+		r["active"] = int64(0)
+	}
+	return r
 }
 
 // messageID returns the id of a message, or 0 if it has none that is a number.
@@ -159,7 +204,7 @@ func messageID(m row) int64 {
 
 // columns decodes the row that [rowKey] names. A null is left out, so that the column takes its
 // default, unless the line is complete.
-func (s *Session) columns(key string, object jsonObject) (row, error) {
+func (s *Session) columns(key string, object jsonObject, lost map[string]int) (row, error) {
 	r := make(row, len(object))
 	for name, raw := range object {
 		value, loss, err := decodeValue(name, raw)
@@ -168,7 +213,7 @@ func (s *Session) columns(key string, object jsonObject) (row, error) {
 				err = fmt.Errorf("has a stored %q that cannot be read", name)
 			}
 		} else if loss != "" {
-			s.lost[loss]++
+			lost[loss]++
 		}
 		if err != nil {
 			return nil, err
@@ -196,14 +241,21 @@ func (s *Session) EachText(visit func(string)) {
 	for _, prompt := range s.meta.Prompts {
 		visit(prompt)
 	}
-	for _, r := range slices.Concat(append(slices.Collect(maps.Values(s.tables)), s.messages, []row{s.row})...) {
-		for _, value := range r {
-			switch v := value.(type) {
-			case string:
-				visit(v)
-			case []byte:
-				visit(string(v))
-			}
+	for _, r := range slices.Concat(append(slices.Collect(maps.Values(s.tables)), []row{s.row})...) {
+		eachText(r, visit)
+	}
+	for _, m := range s.messages {
+		eachText(s.messageRow(m), visit)
+	}
+}
+
+func eachText(r row, visit func(string)) {
+	for _, value := range r {
+		switch v := value.(type) {
+		case string:
+			visit(v)
+		case []byte:
+			visit(string(v))
 		}
 	}
 }
@@ -222,22 +274,29 @@ type Index struct {
 	Entries      []Entry
 	Bad          []BadLine
 	requirements requirements
+	buffer       []byte // holds one long line at a time
 }
 
 // ReadIndex checks every line, before anything is written, and notes where the sessions are.
 func ReadIndex(ctx context.Context, lines *io.SectionReader, progress store.Progress) (Index, error) {
-	index := Index{Bad: []BadLine{}, requirements: requirements{columns: map[string]map[string]bool{}}}
+	index := Index{Bad: []BadLine{}}
+	longest, err := longestLine(io.NewSectionReader(lines, 0, lines.Size()))
+	if err != nil {
+		return index, err
+	}
+	index.buffer = make([]byte, longest)
 	r := bufio.NewReaderSize(lines, 64<<10)
 	var offset int64
 	for number := 1; ctx.Err() == nil; number++ {
 		progress.Report(int(offset>>10), int(lines.Size()>>10), "checking lines")
-		line, err := r.ReadBytes('\n')
-		if err != nil && !errors.Is(err, io.EOF) {
+		size, err := skipLine(r)
+		if err != nil || size == 0 {
+			index.Entries = parentsFirst(index.Entries)
 			return index, err
 		}
-		if len(line) == 0 {
-			index.Entries = parentsFirst(index.Entries)
-			return index, nil
+		line, err := index.readLine(lines, offset, size)
+		if err != nil {
+			return index, err
 		}
 		for part := range splitAtCR(line) {
 			if tidy := trimLine(part); len(tidy) > 0 && !bytes.HasPrefix(tidy, []byte(`{"cairn_trash":1,`)) { // a file of the trash is an export too
@@ -248,7 +307,7 @@ func ReadIndex(ctx context.Context, lines *io.SectionReader, progress store.Prog
 				} else {
 					parent, _ := s.row["parent_session_id"].(string)
 					index.Entries = append(index.Entries, Entry{s.id, parent, asFloat(s.row["started_at"]), offset, len(part), len(s.messages)})
-					index.requirements.add(s)
+					index.requirements.add(s.needs)
 				}
 			}
 			if offset += int64(len(part)); bytes.HasSuffix(part, []byte("\r")) {
@@ -257,6 +316,37 @@ func ReadIndex(ctx context.Context, lines *io.SectionReader, progress store.Prog
 		}
 	}
 	return index, ctx.Err()
+}
+
+// skipLine reads past the next line, and returns its size, which is 0 at the end of the input.
+func skipLine(r *bufio.Reader) (size int, err error) {
+	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
+		var part []byte
+		part, err = r.ReadSlice('\n')
+		size += len(part)
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return size, err
+}
+
+func longestLine(lines io.Reader) (longest int, err error) {
+	r := bufio.NewReaderSize(lines, 64<<10)
+	for size := 1; size > 0 && err == nil; longest = max(longest, size) {
+		size, err = skipLine(r)
+	}
+	return longest, err
+}
+
+// readLine reads a line. One that fills a batch is valid only until the next such line is read.
+func (index Index) readLine(lines io.ReaderAt, offset int64, size int) ([]byte, error) {
+	line := index.buffer
+	if size < batchBytes || size > len(line) {
+		line = make([]byte, size)
+	}
+	_, err := lines.ReadAt(line[:size], offset)
+	return line[:size], err
 }
 
 // splitAtCR splits the one line of a file whose lines end in CR alone, and leaves any other whole.

@@ -3,6 +3,7 @@ package jsonl
 import (
 	"context"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -54,21 +55,37 @@ const (
 
 var plainColumn = lazy.Regexp(`^_?[a-z][a-z0-9_]{0,62}$`)
 
-// add adds the requirements of s. Every key of a complete line is a column; in other lines only the keys that cairn
+// addRow adds the requirements of a row. Every key of a complete line is a column; in other lines only the keys that cairn
 // reads count.
-func (n *requirements) add(s *Session) {
-	for table, rows := range map[string][]row{"sessions": {s.row}, "messages": s.messages, usageTable: s.tables[usageTable]} {
-		for _, r := range rows {
-			if n.columns[table] == nil {
-				n.columns[table] = map[string]bool{}
+func (n *requirements) addRow(table string, r row, complete bool) {
+	n.addColumns(table, func(yield func(string) bool) {
+		for name := range r {
+			if (complete || isLaterColumn(name)) && !yield(name) {
+				return
 			}
-			for name := range r {
-				if known := n.columns[table]; !known[name] && len(known) < maxMessageKeys && (s.meta.Complete || isLaterColumn(name)) {
-					known[name] = true
-				}
-			}
-			n.tasks = n.tasks || table == usageTable && r["task"] != nil && r["task"] != ""
-			n.nul = n.nul || hasNUL(r)
+		}
+	})
+	n.tasks = n.tasks || table == usageTable && r["task"] != nil && r["task"] != ""
+	n.nul = n.nul || hasNUL(r)
+}
+
+func (n *requirements) add(other requirements) {
+	for table, names := range other.columns {
+		n.addColumns(table, maps.Keys(names))
+	}
+	n.tasks, n.nul = n.tasks || other.tasks, n.nul || other.nul
+}
+
+func (n *requirements) addColumns(table string, names iter.Seq[string]) {
+	if n.columns == nil {
+		n.columns = map[string]map[string]bool{}
+	}
+	if n.columns[table] == nil {
+		n.columns[table] = map[string]bool{}
+	}
+	for name := range names {
+		if known := n.columns[table]; len(known) < maxMessageKeys {
+			known[name] = true
 		}
 	}
 }

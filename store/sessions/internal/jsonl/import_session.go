@@ -42,7 +42,7 @@ func (im *Importer) add(ctx context.Context, tx *db.Tx, s *Session) (whole bool,
 	}
 	rest := s.messages
 	if !tx.Schema.Messages["active"] {
-		rest = slices.DeleteFunc(slices.Clone(rest), func(m row) bool { return m["active"] == int64(0) })
+		rest = slices.DeleteFunc(slices.Clone(rest), func(m message) bool { return m.inactive })
 	}
 	switch {
 	case stored < 0:
@@ -57,9 +57,10 @@ func (im *Importer) add(ctx context.Context, tx *db.Tx, s *Session) (whole bool,
 		}
 		return true, nil
 	}
-	now := rest
-	if tx.Schema.Has("state_meta") {
-		now = rest[:rowsWithin(rest, 2*batchBytes)]
+	var now []row
+	for size := 0; len(now) < len(rest) && (size <= 2*batchBytes || !tx.Schema.Has("state_meta")); {
+		r := s.messageRow(rest[len(now)])
+		now, size = append(now, r), size+rowSize(r)
 	}
 	if err := im.enqueue(ctx, tx, s, id, now); err != nil {
 		return false, err
@@ -72,16 +73,6 @@ func (im *Importer) add(ctx context.Context, tx *db.Tx, s *Session) (whole bool,
 		err = tx.Exec(ctx, "DELETE FROM state_meta WHERE key = ?", UnfinishedKey+id)
 	}
 	return true, err
-}
-
-// rowsWithin returns how many of the first rows it takes to reach about size bytes.
-func rowsWithin(rows []row, size int) int {
-	for i, r := range rows {
-		if size -= rowSize(r); size < 0 {
-			return i + 1
-		}
-	}
-	return len(rows)
 }
 
 // addSession stores all of s but its messages under id, and reports what this store cannot keep of it.
