@@ -8,6 +8,8 @@
 package sessions
 
 import (
+	"errors"
+
 	"cairn/store"
 	"cairn/store/sessions/index"
 	"cairn/store/sessions/internal/db"
@@ -44,12 +46,22 @@ func Open(home store.Home) *DB {
 	return sdb
 }
 
-// Close releases the store, which must not be used afterwards.
+// Close releases the store, which must not be used afterwards. It may first have to erase deleted conversations from an index.
 func (sdb *DB) Close() error {
-	if f := sdb.follower; f != nil && f.stop != nil {
+	f := sdb.follower
+	if f == nil {
+		return sdb.DB.Close()
+	}
+	if f.stop != nil {
 		f.stop()
 	}
-	return sdb.DB.Close()
+	err := sdb.DB.Close() // first, since a reader would keep the old pages in the file
+	f.syncing.Lock()
+	defer f.syncing.Unlock()
+	if f.erase != nil {
+		err, f.erase = errors.Join(err, f.erase()), nil
+	}
+	return err
 }
 
 // Watched returns the files that change when the store does.

@@ -25,6 +25,10 @@ type follower struct {
 	damaged  bool
 	warnings []string
 
+	// A command reads once and ends, so it shows its result before the index is rewritten without what was deleted.
+	resident bool         // the store has been marked stale, so it may stay open for long
+	erase    func() error // is left for [DB.Close], or nil
+
 	// These are for following in the background.
 	readable chan struct{}  // closed once the file is known to be of this format; nil unless following
 	wake     chan struct{}  // ends the pause between two syncs
@@ -81,21 +85,37 @@ func (f *follower) syncIfStale(ctx context.Context) error {
 	f.syncing.Lock()
 	defer f.syncing.Unlock()
 	f.mu.Lock()
-	current := f.current
+	current, resident := f.current, f.resident
 	f.mu.Unlock()
 	if current {
 		return nil
 	}
-	var report store.Progress
-	if begin, ok := ctx.Value(progressKey{}).(func(string) (store.Progress, func())); ok {
-		var end func()
-		report, end = begin("Indexing " + f.name + "'s conversations")
-		defer end()
+	var postponed func()
+	if !resident {
+		postponed = func() { f.erase = func() error { return f.finishErasing(context.WithoutCancel(ctx)) } }
 	}
-	return f.sync(ctx, func(p index.Progress) { report.Report(percent(p), 100, fmt.Sprintf("%d of %d", p.Done, p.Total)) })
+	report, end := beginProgress(ctx, "Indexing "+f.name+"'s conversations")
+	defer end()
+	return f.sync(ctx, func(p index.Progress) { report.Report(percent(p), 100, fmt.Sprintf("%d of %d", p.Done, p.Total)) }, postponed)
 }
 
-func (f *follower) sync(ctx context.Context, progress func(index.Progress)) (err error) {
+func beginProgress(ctx context.Context, title string) (report store.Progress, end func()) {
+	if begin, ok := ctx.Value(progressKey{}).(func(string) (store.Progress, func())); ok {
+		return begin(title)
+	}
+	return nil, func() {}
+}
+
+// finishErasing does what a sync postponed, and says so if that takes a noticeable time.
+func (f *follower) finishErasing(ctx context.Context) error {
+	report, end := beginProgress(ctx, "Erasing deleted conversations from the index")
+	defer end()
+	defer time.AfterFunc(250*time.Millisecond, func() { report.Report(0, 0, "") }).Stop()
+	_, err := f.index.Sync(ctx, nil)
+	return err
+}
+
+func (f *follower) sync(ctx context.Context, progress func(index.Progress), postponed func()) (err error) {
 	f.mu.Lock()
 	damaged := f.damaged
 	f.current, f.damaged = true, false // before the work, so that a mark made during it counts
@@ -105,7 +125,7 @@ func (f *follower) sync(ctx context.Context, progress func(index.Progress)) (err
 		err = f.index.Discard(ctx)
 	}
 	if err == nil {
-		problems, err = f.index.Sync(ctx, progress)
+		problems, err = f.index.SyncBeforeErasing(ctx, progress, postponed)
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -142,7 +162,7 @@ func (sdb *DB) MarkStale() {
 	if f := sdb.follower; f != nil {
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		f.current = false
+		f.current, f.resident = false, true
 	}
 }
 
@@ -209,7 +229,7 @@ func (f *follower) follow(ctx context.Context, changed chan<- struct{}) {
 				if worked = true; awaited || p.Total > quietConversations {
 					publish(p, nil)
 				}
-			})
+			}, nil)
 		})
 		if caught != nil {
 			err = caught

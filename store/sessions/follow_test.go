@@ -3,9 +3,11 @@ package sessions_test
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -56,6 +58,35 @@ func TestAnIndexIsUpdatedOnceUntilItIsMarkedStale(t *testing.T) {
 	sdb.MarkStale()
 	if third := countHits(ctx, t, sdb, "walrus"); first != 1 || second != 1 || third != 2 || waits != 2 {
 		t.Errorf("got %d, %d and %d hits after %d waits", first, second, third, waits)
+	}
+}
+
+func TestADeletedConversationIsErasedAfterTheFirstReadButBeforeALaterOne(t *testing.T) {
+	for _, resident := range []bool{false, true} {
+		home := transcriptHome(t)
+		writeTranscript(t, home, "a", "walrus")
+		writeTranscript(t, home, "b", "pelican")
+		earlier := openIndexed(t, home)
+		countHits(t.Context(), t, earlier, "walrus")
+		if err := errors.Join(earlier.Close(), os.Remove(home.Path("projects", "p", "a.jsonl"))); err != nil {
+			t.Fatal(err)
+		}
+		sdb := openIndexed(t, home)
+		if resident {
+			sdb.MarkStale()
+		}
+		hasTrace := func() bool {
+			return slices.ContainsFunc(sdb.Watched(), func(path string) bool {
+				data, _ := os.ReadFile(path) // there may be no log
+				return strings.Contains(string(data), "walrus")
+			})
+		}
+		if hits := countHits(t.Context(), t, sdb, "walrus"); hits != 0 || hasTrace() == resident {
+			t.Errorf("resident %t: %d hits, and a trace is %t", resident, hits, hasTrace())
+		}
+		if err := sdb.Close(); err != nil || hasTrace() {
+			t.Errorf("resident %t: after closing, a trace is %t: %v", resident, hasTrace(), err)
+		}
 	}
 }
 

@@ -67,12 +67,18 @@ func (x *Index) Path() string { return x.path }
 //
 // The problems are the transcripts that could not be listed or read. What the index had of those stays.
 func (x *Index) Sync(ctx context.Context, progress func(Progress)) (store.Problems, error) {
+	return x.SyncBeforeErasing(ctx, progress, nil)
+}
+
+// SyncBeforeErasing is [Index.Sync] for a reader who is waiting. If the file must be rewritten to lose the traces of
+// deleted messages, which no query finds any more, it calls postponed instead, and leaves that to the next Sync.
+func (x *Index) SyncBeforeErasing(ctx context.Context, progress func(Progress), postponed func()) (store.Problems, error) {
 	if progress == nil {
 		progress = func(Progress) {}
 	}
 	const tries = 3
 	for try := 1; ; try++ {
-		problems, err := x.syncOnce(ctx, progress)
+		problems, err := x.syncOnce(ctx, progress, postponed)
 		if try == tries || ctx.Err() != nil || !errors.Is(err, errStartOver) {
 			return problems, x.explain(ctx, err)
 		}
@@ -82,7 +88,7 @@ func (x *Index) Sync(ctx context.Context, progress func(Progress)) (store.Proble
 // errStartOver says that the file was removed, or changed by another writer, during a Sync.
 var errStartOver = errors.New("it was removed or changed while it was being written")
 
-func (x *Index) syncOnce(ctx context.Context, progress func(Progress)) (store.Problems, error) {
+func (x *Index) syncOnce(ctx context.Context, progress func(Progress), postponed func()) (store.Problems, error) {
 	if err := x.home.Reachable(); err != nil {
 		return nil, err
 	}
@@ -96,7 +102,7 @@ func (x *Index) syncOnce(ctx context.Context, progress func(Progress)) (store.Pr
 	if err != nil {
 		return nil, err
 	}
-	problems, err := x.update(ctx, f, progress)
+	problems, err := x.update(ctx, f, progress, postponed)
 	moved := f.moved()
 	if err = cmp.Or(err, f.Close()); Damaged(err) {
 		err = cmp.Or(x.remove(), errors.Join(errStartOver, err))

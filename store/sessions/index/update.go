@@ -94,7 +94,7 @@ func deleted(path string, listedAll bool) bool {
 }
 
 // update does all that one Sync has to do.
-func (x *Index) update(ctx context.Context, f *file, progress func(Progress)) (store.Problems, error) {
+func (x *Index) update(ctx context.Context, f *file, progress func(Progress), postponed func()) (store.Problems, error) {
 	p, err := x.plan(ctx, f)
 	idle := len(p.changed)+len(p.gone) == 0 && p.erase == erased
 	if err != nil || idle && x.secretsChecked.Load() {
@@ -133,6 +133,10 @@ func (x *Index) update(ctx context.Context, f *file, progress func(Progress)) (s
 	r := newReader(x, f, censor{secrets, purged})
 	if err := transfer(ctx, r, w, p, progress); err != nil {
 		return nil, err
+	}
+	if w.erase == rewriteFile && postponed != nil {
+		postponed()
+		return append(p.problems, r.problems...), nil
 	}
 	return append(p.problems, r.problems...), w.finishErasing(ctx)
 }
