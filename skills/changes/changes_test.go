@@ -138,7 +138,8 @@ func TestAPatchFromBeforeTheFirstVisitIsRevertedAlone(t *testing.T) {
 	w.call("skill_manage", patch("Tag", "Staged"), `{"success": true, "staged": true}`)
 	w.manage(args{"operations": []args{patch("Tag it.", "Tag it twice."), patch("twice.\n3. Push.", "twice.")}})
 	found := w.unseen("agent -2. Tag it.|3. Push. +2. Tag it twice.", skipped)
-	if talk, err := w.log.Conversation(t.Context(), found[1]); err != nil || talk.Name != "Release" || talk.Said != "just ship it" {
+	talk, err := w.log.Conversation(t.Context(), found[1], w.home.Secrets())
+	if err != nil || talk.Name != "Release" || talk.Said != "just ship it" {
 		t.Errorf("the conversation is %+v, %v", talk, err)
 	}
 	w.revert(found[1])

@@ -11,6 +11,7 @@ import (
 
 	"cairn/skills"
 	"cairn/store"
+	"cairn/store/guard"
 	"cairn/store/history"
 	"cairn/store/memory"
 	"cairn/store/sessions"
@@ -140,8 +141,9 @@ type Conversation struct {
 	Deleted bool   `json:"deleted,omitempty"`
 }
 
-// Conversation returns the conversation behind c, or the zero value if it has none.
-func (l *Log) Conversation(ctx context.Context, c Change) (Conversation, error) {
+// Conversation returns the conversation behind c, or the zero value if it has none. It masks the given secrets of the home,
+// which cost more to read than a conversation does.
+func (l *Log) Conversation(ctx context.Context, c Change, secrets *guard.Secrets) (Conversation, error) {
 	if c.SessionID == "" {
 		return Conversation{}, nil
 	}
@@ -149,7 +151,6 @@ func (l *Log) Conversation(ctx context.Context, c Change) (Conversation, error) 
 	if store.Is(err, store.NotFound) {
 		return Conversation{Name: string(c.SessionID), Deleted: true}, nil
 	}
-	secrets := l.home.Secrets()
 	return Conversation{Name: secrets.MaskExcerpt(session.Name()), Said: secrets.Mask(message.Words())}, err
 }
 

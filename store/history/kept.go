@@ -125,11 +125,10 @@ func (h *History) Remove(ctx context.Context, plan prune.Removal, archive string
 		return prune.Remove(ctx, h.db, plan, archive, progress)
 	}
 	rec, unread := h.read(ctx, allPrompts)
-	sources, deleting := rec.sources(), set(plan.Deleted)
+	sources, deleting, secrets := rec.sources(), set(plan.Deleted), h.mem.Secrets()
 	for _, w := range rec.writes {
 		if deleting[w.SessionID] && sources[w] && !plan.Permanent {
 			unread = errors.Join(unread, h.describe(ctx, w))
-			secrets := h.mem.Secrets()
 			w.Title, w.Name = secrets.MaskExcerpt(w.Title), secrets.MaskExcerpt(w.Name)
 			w.Said = textfmt.Shorten(secrets.Mask(w.Said), maxKeptSaid)
 		}

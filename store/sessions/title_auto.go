@@ -147,8 +147,8 @@ func (sdb *DB) ApplyTitles(ctx context.Context, suggestions []Suggestion) (Title
 		return result, err
 	}
 	usable := slices.DeleteFunc(slices.Clone(suggestions), func(s Suggestion) bool { return s.Title == "" })
+	secrets := sdb.Home.Secrets()
 	for batch := range slices.Chunk(usable, titlesPerWrite) {
-		secrets := sdb.Home.Secrets()
 		titled, err := db.Get(ctx, sdb.Write, func(tx *db.Tx) ([]Session, error) { return applyTitles(ctx, tx, batch, secrets) })
 		if err != nil {
 			return result, err

@@ -130,12 +130,13 @@ func (c env) printChanges(ctx context.Context, list changes.List, err error) err
 		return err
 	}
 	return c.out.Text(list, func(w io.Writer) {
+		secrets := c.app.Home().Secrets()
 		for i, change := range list.Changes {
 			if i > 0 {
 				fmt.Fprintln(w)
 			}
 			fmt.Fprintf(w, "%s  %s  %s  (by %s)\n", change.ID, change.When("2006-01-02 15:04"), change.Summary, change.Who())
-			if talk, err := c.app.Changes().Conversation(ctx, change); err == nil && talk.Deleted {
+			if talk, err := c.app.Changes().Conversation(ctx, change, secrets); err == nil && talk.Deleted {
 				fmt.Fprintf(w, "  in a conversation that has been deleted (%s)\n", oneLine(talk.Name))
 			} else if err == nil && talk.Name != "" {
 				fmt.Fprintf(w, "  in “%s” (%s)\n", oneLine(talk.Name), c.app.Sessions().ShortID(ctx, string(change.SessionID)))

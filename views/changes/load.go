@@ -105,7 +105,7 @@ func (t *tab) cursorIn(later changes.List) string {
 
 // loadConversation reads the conversation behind the selected change, unless that is known.
 func (t *tab) loadConversation() tea.Cmd {
-	c, log := t.selected(), t.env.Changes
+	c, log, home := t.selected(), t.env.Changes, t.env.Home
 	if t.hidden || c.ID == t.conversationOf && t.conversationFresh {
 		return nil
 	}
@@ -116,7 +116,9 @@ func (t *tab) loadConversation() tea.Cmd {
 		t.conversationRequest.Cancel()
 		return nil
 	}
-	return t.conversationRequest.Start(t.env.Ctx, func(ctx context.Context) (changes.Conversation, error) { return log.Conversation(ctx, c) })
+	return t.conversationRequest.Start(t.env.Ctx, func(ctx context.Context) (changes.Conversation, error) {
+		return log.Conversation(ctx, c, home.Secrets())
+	})
 }
 
 // selectedConversation returns the conversation behind the selected change, if it has been read.

@@ -102,8 +102,9 @@ func (t *tab) why() tea.Cmd {
 			shown = slices.Delete(shown, 1, len(shown)-1)
 		}
 		talks, answers := make([]changes.Conversation, len(shown)), []views.Action{showHistory}
+		secrets := env.Home.Secrets()
 		for i, c := range shown {
-			if talks[i], err = env.Changes.Conversation(env.Ctx, c); err != nil {
+			if talks[i], err = env.Changes.Conversation(env.Ctx, c, secrets); err != nil {
 				return views.Failure{Err: err}
 			}
 			if c.SessionID != "" && !talks[i].Deleted {
