@@ -241,8 +241,8 @@ func Percent(used, limit int) int {
 	return min(100, int(float64(used)/float64(limit)*100))
 }
 
-// describe runs the guard on each entry of d, and lets the agent add what it knows.
-func (d *document) describe() File {
+// describe runs the guard on each entry of d if scan is set, and lets the agent add what it knows.
+func (d *document) describe(scan bool) File {
 	file := File{
 		Target: d.spec.Target, Path: d.path, Used: d.used(d.entries), Limit: d.Limit, Unlimited: d.Unlimited, Unit: d.rules.Unit.Name,
 		Exists: d.files[d.spec.Path] != nil || len(d.entries) > 0, Loading: d.spec.Loading, Reason: d.spec.Reason, Generated: d.spec.Generated,
@@ -258,7 +258,10 @@ func (d *document) describe() File {
 		first[entry.Text] = entry
 	}
 	for i, text := range d.entries {
-		findings := guard.Scan(text).Findings
+		findings := []guard.Finding{}
+		if scan {
+			findings = guard.Scan(text).Findings
+		}
 		file.Entries[i] = Entry{
 			ID: first[text].ID, Type: first[text].Type, Text: text, Chars: d.rules.Unit.Len(text), Flagged: len(findings) > 0, Findings: findings,
 		}

@@ -30,6 +30,8 @@ type Store struct {
 	details Details  // see [Store.With]
 	allowed []string // see [Store.Admitting]
 	deleted []Spec   // see [Store.WithDeleted]
+
+	unscanned bool // see [Store.Unscanned]
 }
 
 // New returns the memory of home, whose agent must be an [Agent]. It touches no file.
@@ -51,6 +53,14 @@ func (s *Store) Admitting(entries ...string) *Store {
 	return &admitting
 }
 
+// Unscanned returns a Store whose files have no [Entry.Findings], for a caller that does not show them: scanning is most of
+// the cost of reading a file. New text still passes the guard.
+func (s *Store) Unscanned() *Store {
+	unscanned := *s
+	unscanned.unscanned = true
+	return &unscanned
+}
+
 // Read returns a memory file. A missing one has no entries; one that cannot be read is an error, as
 // from [store.ReadFile]. It takes no lock and writes nothing.
 func (s *Store) Read(target Target) (File, error) {
@@ -58,7 +68,7 @@ func (s *Store) Read(target Target) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	return d.describe(), nil
+	return d.describe(!s.unscanned), nil
 }
 
 // ReadAll is [Store.Read] for every target, in order. Where errs has an error, the file has only its target, name and path.
@@ -68,7 +78,7 @@ func (s *Store) ReadAll() (files []File, errs []error) {
 		file := File{Target: spec.Target, Path: s.home.Path(spec.location()), Loading: spec.Loading, name: spec.name()}
 		d, err := s.loadSpec(s.readFile, spec, rules)
 		if err == nil {
-			file = d.describe()
+			file = d.describe(!s.unscanned)
 		}
 		files, errs = append(files, file), append(errs, err)
 	}
@@ -153,7 +163,7 @@ func (s *Store) update(ctx context.Context, targets []Target, change func(*store
 	if d.modified && d.spec.Generated {
 		d.warnf("%s is generated: %s may write over this edit", d.name, d.agent)
 	}
-	file := d.describe()
+	file := d.describe(!s.unscanned)
 	file.Summary, file.Changed, file.DroppedSecret = summary, d.modified, d.droppedSecret
 	return file, nil
 }

@@ -48,6 +48,7 @@ type Facts struct {
 	Warnings      []string `json:"warnings,omitempty"`
 
 	entries []string
+	grams   lexicon
 	purged  func(string) bool
 	targets map[memory.Target]memory.Target    // the agent's own file for each usual target
 	hidden  func(memory.Target, string) string // why the agent would keep a text from its model
@@ -67,7 +68,7 @@ type userTurn struct {
 // was purged and what the guard would refuse. It fails as [sessions.DB.Show] and [memory.Store.Read] do.
 func SuggestFacts(ctx context.Context, mem *memory.Store, db *sessions.DB, ref string) (f Facts, err error) {
 	f.Suggestions, f.secrets, f.hidden = []Fact{}, mem.Secrets(), mem.Rules().HiddenReason
-	files, errs := mem.ReadAll()
+	files, errs := mem.Unscanned().ReadAll()
 	if err := cmp.Or(errs...); err != nil {
 		return Facts{}, err
 	}
@@ -88,9 +89,12 @@ func SuggestFacts(ctx context.Context, mem *memory.Store, db *sessions.DB, ref s
 		for _, s := range statements(turn.Message) {
 			// If the agent saved something in this turn, its wording may differ widely from the user's, so a loose match counts.
 			text := s.entry()
-			if _, score := nearest(text, f.entries); !turn.calledMemory || score < sameSubject {
-				f.add(turn, Fact{Target: s.target(), Text: text, Reason: s.reason, Said: s.said})
+			if turn.calledMemory {
+				if _, score := f.grams.nearest(text, f.entries); score >= sameSubject {
+					continue
+				}
 			}
+			f.add(turn, Fact{Target: s.target(), Text: text, Reason: s.reason, Said: s.said})
 		}
 	}
 	return f, nil
@@ -147,7 +151,7 @@ func (f *Facts) holds(text string) bool {
 	for _, fact := range f.Suggestions {
 		known = append(known, fact.Text)
 	}
-	closest, score := nearest(text, known)
+	closest, score := f.grams.nearest(text, known)
 	rest := words(closest)
 	for _, word := range words(text) {
 		if at := slices.Index(rest, word); at >= 0 {

@@ -68,26 +68,11 @@ type weight struct {
 }
 
 func newCorpus(texts []string) corpus {
-	counts, holders := make([]map[string]float64, len(texts)), map[string]float64{}
-	for i, text := range texts {
-		counts[i] = grams(text)
-		for gram := range counts[i] {
-			holders[gram]++
-		}
-	}
-	c, ids := corpus{vectors: make([][]weight, len(texts))}, map[string]int{}
-	for i, count := range counts {
-		length := 0.0
-		for _, gram := range slices.Sorted(maps.Keys(count)) { // in a fixed order, so that sums round alike each time
-			if _, seen := ids[gram]; !seen {
-				ids[gram], c.postings = len(ids), append(c.postings, nil)
-			}
-			value := count[gram] * (1 + math.Log(float64(1+len(texts))/(1+holders[gram])))
-			c.vectors[i], length = append(c.vectors[i], weight{ids[gram], value}), length+value*value
-		}
-		for j := range c.vectors[i] {
-			w := &c.vectors[i][j]
-			w.value /= math.Sqrt(length)
+	var l lexicon
+	c := corpus{vectors: l.vectors(texts)}
+	c.postings = make([][]weight, len(l.ids))
+	for i, vector := range c.vectors {
+		for _, w := range vector {
 			c.postings[w.index] = append(c.postings[w.index], weight{i, w.value})
 		}
 	}
@@ -105,14 +90,76 @@ func (c corpus) scores(i int) []float64 {
 	return scores
 }
 
-// similarities returns how alike text is to each of others.
-func similarities(text string, others []string) []float64 {
-	return newCorpus(append(slices.Clip(others), text)).scores(len(others))[:len(others)]
+// lexicon numbers grams, and remembers those of each text, which is most of the cost of comparing it again.
+type lexicon struct {
+	ids    map[string]int
+	counts map[string][]weight
+}
+
+// count returns how often text has each of its grams, in a fixed order, so that sums round alike each time.
+func (l *lexicon) count(text string) []weight {
+	if l.ids == nil {
+		l.ids, l.counts = map[string]int{}, map[string][]weight{}
+	}
+	if l.counts[text] == nil {
+		counts := grams(text)
+		for _, gram := range slices.Sorted(maps.Keys(counts)) {
+			if _, seen := l.ids[gram]; !seen {
+				l.ids[gram] = len(l.ids)
+			}
+			l.counts[text] = append(l.counts[text], weight{l.ids[gram], counts[gram]})
+		}
+	}
+	return l.counts[text]
+}
+
+// vectors returns the TF-IDF vector of each text among the others, of length 1.
+func (l *lexicon) vectors(texts []string) [][]weight {
+	vectors := make([][]weight, len(texts))
+	for i, text := range texts {
+		vectors[i] = slices.Clone(l.count(text))
+	}
+	rarity := make([]float64, len(l.ids)) // at first, how many texts have each gram
+	for _, vector := range vectors {
+		for _, w := range vector {
+			rarity[w.index]++
+		}
+	}
+	for id, holders := range rarity {
+		rarity[id] = 1 + math.Log(float64(1+len(texts))/(1+holders))
+	}
+	for _, vector := range vectors {
+		squares := 0.0
+		for i := range vector {
+			vector[i].value *= rarity[vector[i].index]
+			squares += vector[i].value * vector[i].value
+		}
+		length := math.Sqrt(squares)
+		for i := range vector {
+			vector[i].value /= length
+		}
+	}
+	return vectors
+}
+
+// similarities returns how alike text is to each of others, as a [corpus] of them all would score it.
+func (l *lexicon) similarities(text string, others []string) []float64 {
+	vectors := l.vectors(append(slices.Clip(others), text))
+	own, scores := make([]float64, len(l.ids)), make([]float64, len(others))
+	for _, w := range vectors[len(others)] {
+		own[w.index] = w.value
+	}
+	for i := range scores {
+		for _, w := range vectors[i] {
+			scores[i] += own[w.index] * w.value
+		}
+	}
+	return scores
 }
 
 // nearest returns the one of others that is most like text, and its score. Of equals it takes the last.
-func nearest(text string, others []string) (found string, best float64) {
-	for i, score := range similarities(text, others) {
+func (l *lexicon) nearest(text string, others []string) (found string, best float64) {
+	for i, score := range l.similarities(text, others) {
 		if score >= best {
 			found, best = others[i], score
 		}

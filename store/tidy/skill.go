@@ -66,7 +66,8 @@ func (p Plan) movesOf(entry string, steps procedure, shelf memory.Shelf) []Propo
 	for i, skill := range shelf.Skills {
 		order[i], subjects, contents = i, append(subjects, skill.Name+" "+skill.Description), append(contents, skill.Content)
 	}
-	bySubject, byContent := similarities(steps.title, subjects), similarities(entry, contents)
+	var l lexicon
+	bySubject, byContent := l.similarities(steps.title, subjects), l.similarities(entry, contents)
 	score := func(i int) float64 { return max(bySubject[i], byContent[i]) }
 	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(score(j), score(i)) })
 

@@ -217,7 +217,8 @@ func Outdated(file memory.File, draft string) string {
 	for _, entry := range statementsOf(file) {
 		entries = append(entries, entry.Text)
 	}
-	if entry, score := nearest(draft, entries[max(len(entries)-maxEntries, 0):]); score >= muchAlike && !slices.Contains(entries, draft) {
+	entry, score := new(lexicon).nearest(draft, entries[max(len(entries)-maxEntries, 0):])
+	if score >= muchAlike && !slices.Contains(entries, draft) {
 		return entry
 	}
 	return ""
