@@ -124,7 +124,7 @@ func (lf *layerFiles) readMemory(mem *memory.Store) {
 			}})
 		}
 	}
-	files, errs := mem.ReadAll()
+	files, errs := mem.Unscanned().ReadAll()
 	for i, file := range files {
 		add(file.Target, file.Path, file.Texts(), errs[i])
 	}

@@ -14,7 +14,7 @@ import (
 // [memory.File.Find].
 func (h *History) WhyWords(ctx context.Context, words string, targets ...memory.Target) (Answer, error) {
 	var noMatch error
-	files, errs := h.mem.ReadAll()
+	files, errs := h.mem.Unscanned().ReadAll()
 	for _, target := range targets {
 		var file memory.File
 		var entry string

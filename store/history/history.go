@@ -124,7 +124,7 @@ func (h *History) timeline(ctx context.Context, prompts int) (Timeline, error) {
 		t.Warnings = append(t.Warnings, "history from conversations is incomplete: "+rec.unread.Error())
 	}
 	about := map[memory.Target]memory.File{}
-	files, errs := h.mem.ReadAll()
+	files, errs := h.mem.Unscanned().ReadAll()
 	for i, file := range files {
 		if about[file.Target] = file; errs[i] == nil {
 			t.files[file.Target] = file

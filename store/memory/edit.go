@@ -83,7 +83,7 @@ func (s *Store) pointElsewhere(d *document, old *Match, err error) error {
 	if _, ok := d.content.(*markdown); !ok || !store.Is(err, store.NoMatch) {
 		return err
 	}
-	files, _ := s.ReadAll()
+	files, _ := s.Unscanned().ReadAll()
 	for _, file := range files {
 		if _, miss := file.Find(*old); miss == nil && file.Target != d.spec.Target {
 			return store.Errorf(store.NoMatch, "no entry of %s holds %s, but one of %s does", d.name, excerpt(old.text), file.Name()).

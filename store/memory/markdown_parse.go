@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -101,6 +102,9 @@ func chomp(line string) string { return strings.TrimSuffix(strings.TrimSuffix(li
 
 // readable returns a line without its end, and with U+FFFD for each invalid byte, as [store.Decode] has it.
 func readable(line string) string {
+	if utf8.ValidString(line) {
+		return chomp(line)
+	}
 	text, _ := unicode.UTF8.NewDecoder().String(chomp(line))
 	return text
 }

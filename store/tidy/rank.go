@@ -48,7 +48,7 @@ func first[T any](items []T, n int) []T { return items[:min(len(items), n)] }
 
 // rank finds the most alike pairs that have an entry in the plan's file, except those that the person chose to keep.
 func (p *Plan) rank(mem *memory.Store) {
-	all, errs := mem.ReadAll()
+	all, errs := mem.Unscanned().ReadAll()
 	for i, file := range all {
 		// An entry that the agent does not load, or may write over, cannot stand in for one that it does.
 		if errs[i] == nil && file.Enabled && !file.Cut && !file.Generated && file.ReadOnly() == nil && !store.SamePath(file.Path, p.file.Path) {

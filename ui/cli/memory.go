@@ -49,7 +49,10 @@ func (m *memoryGroup) withLine(cmd *cobra.Command) *cobra.Command {
 func (m *memoryGroup) store() *memory.Store {
 	s := m.app.Memory().As(m.kind).With(m.details).OnLine(m.line)
 	if m.force {
-		return s.Force()
+		s = s.Force()
+	}
+	if !m.out.JSON { // only JSON has the findings on each entry
+		s = s.Unscanned()
 	}
 	return s
 }

@@ -92,7 +92,7 @@ func proposalPicker(cmd *cobra.Command, free int, picks []string) (func(tidy.Pla
 }
 
 func (m *memoryGroup) propose(ctx context.Context, withModel bool) (tidy.Plan, error) {
-	file, err := m.store().Read(m.target)
+	file, err := m.app.Memory().Read(m.target) // with findings, which decide what may be proposed
 	if err != nil {
 		return tidy.Plan{}, err
 	}
