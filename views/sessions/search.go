@@ -44,6 +44,7 @@ type listing struct {
 	loaded bool
 
 	partial bool // some conversations had not been indexed yet
+	early   bool // a store had next to none of them, so the rows may all be from other stores
 }
 
 // spinMsg advances the spinner of a request.
@@ -99,6 +100,8 @@ func (t *tab) queryWithSpinner(q sessions.Query) tea.Cmd {
 }
 
 func (l *listing) fetch(ctx context.Context, set multi.Set) error {
+	done, running := indexing(set)
+	l.early = running && done == 0
 	defer func() { _, l.partial = indexing(set) }()
 	if l.searched() {
 		results, err := set.SearchGrouped(ctx, l.query)

@@ -193,7 +193,8 @@ func (t *tab) layout() tea.Cmd {
 
 // refresh rereads a store that has changed, unless the tab is throttled or a query is pending.
 func (t *tab) refresh() tea.Cmd {
-	waiting := t.shown.partial && len(t.shown.rows) == 0 && !t.shown.searched() // for the first conversations to be indexed
+	// The first conversations to be indexed are not kept waiting.
+	waiting := t.shown.early || t.shown.partial && len(t.shown.rows) == 0 && !t.shown.searched()
 	if !t.stale || t.throttled && !waiting || t.search.request.Pending() {
 		return nil
 	}
