@@ -40,12 +40,20 @@ func buildFor(b *testing.B, variable string) program {
 	if len(homes) == 0 {
 		b.Skip(variable + " is not set")
 	}
+	p := buildProgram(b)
+	p.homes = homes
+	return p
+}
+
+// buildProgram returns the program with no homes.
+func buildProgram(b *testing.B) program {
+	b.Helper()
 	dir := b.TempDir()
 	path, err := bintest.Build(b.Context(), dir)
 	if err != nil {
 		b.Fatal(err)
 	}
-	return program{path, []string{"HOME=" + dir, "PATH=" + os.Getenv("PATH"), "TERM=xterm-256color"}, homes}
+	return program{path: path, env: []string{"HOME=" + dir, "PATH=" + os.Getenv("PATH"), "TERM=xterm-256color"}}
 }
 
 func (p program) command(b *testing.B, home string, args ...string) *exec.Cmd {
@@ -108,6 +116,12 @@ func toFirstFrame(b *testing.B, cmd *exec.Cmd) cost {
 // toText is [toFirstFrame] for the first frame that has text.
 func toText(b *testing.B, cmd *exec.Cmd, text string) cost {
 	b.Helper()
+	return toTextAfter(b, cmd, "", text)
+}
+
+// toTextAfter is [toText], with keys typed as the interface starts.
+func toTextAfter(b *testing.B, cmd *exec.Cmd, keys, text string) cost {
+	b.Helper()
 	start := time.Now()
 	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 35, Cols: 120})
 	if err != nil {
@@ -115,7 +129,7 @@ func toText(b *testing.B, cmd *exec.Cmd, text string) cost {
 	}
 	defer terminal.Close()
 	readUntil(b, terminal, "\x1b]11;?")
-	if _, err := terminal.WriteString("\x1b]11;rgb:0000/0000/0000\a\x1b[?62c"); err != nil {
+	if _, err := terminal.WriteString("\x1b]11;rgb:0000/0000/0000\a\x1b[?62c" + keys); err != nil {
 		b.Fatal(err)
 	}
 	readUntil(b, terminal, text)
