@@ -28,6 +28,10 @@ func (r *run) checkTranscripts(ctx context.Context, parser transcript.Agent, sec
 	case store.Is(err, store.Busy):
 		r.Warn(name, "cairn's index was not checked: another cairn is writing it").Hintf("let it finish, then run `cairn doctor` again")
 		return
+	case store.Is(err, store.Unavailable): // such as a full disk
+		e := store.Explain(err)
+		r.Fail(name, "cairn's index cannot be used: %s", secrets.Mask(e.Message)).Hintf("%s", e.Hint)
+		return
 	case err != nil:
 		r.Fail(name, "cairn's index of the conversations cannot be used: %s", checkup.Cause(err)).Hintf("`cairn sessions list` says more")
 		return

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -15,6 +16,8 @@ import (
 
 // mayMount is set for the copy of this test that has a mount namespace of its own.
 const mayMount = "CAIRN_TEST_MAY_MOUNT"
+
+var asksForRoom = regexp.MustCompile(`free (some disk )?space`)
 
 func TestAFullDiskLosesNothing(t *testing.T) {
 	if testing.Short() {
@@ -94,7 +97,7 @@ func (tr *killTest) fillAt(t *testing.T, d disk, pages int) (refused bool) {
 	_, err := tr.write(t, 0)
 	d.leave(t, ampleRoom)
 	left := tr.state(t)
-	refused = strings.Contains(tr.said, "disk space")
+	refused = asksForRoom.MatchString(tr.said)
 	if err != nil && !refused {
 		t.Errorf("the error does not say that the disk is full, and what to do: %v", err)
 	}

@@ -34,7 +34,7 @@ var (
 
 	// ignoredFiles matches files that are not the user's data, or are only ever appended to.
 	ignoredFiles = regexp.MustCompile(
-		`^\.(cache|local/state)/cairn/|^home/cairn/(journal|debug|doctor|purged|index|state\.db\.writing)|\.lock$|\.db-(wal|shm|journal)$|audit\.log$|/history/|\.git/|\.cairn-sync\.json$`,
+		`^\.(cache|local/state)/cairn/|^home/cairn/(journal|debug|doctor|trash\.expired|purged|index|state\.db\.writing)|\.lock$|\.db-(wal|shm|journal)$|audit\.log$|/history/|\.git/|\.cairn-sync\.json$`,
 	)
 )
 
