@@ -164,7 +164,7 @@ func (s *search) ranked(ctx context.Context, index, match string, q rank.Query, 
 		var ranking *rank.Ranking
 		err := rank.ErrUnsupported
 		if same {
-			err = s.checkPhrases(ctx, index, q)
+			err = s.checkWorthRanking(ctx, index, match, q)
 		}
 		if err == nil {
 			ranking, err = s.ranking(ctx, index, q)
@@ -183,17 +183,26 @@ func (s *search) ranked(ctx context.Context, index, match string, q rank.Query, 
 	}
 }
 
-// checkPhrases fails with [rank.ErrUnsupported] if a phrase of q has a rare token. FTS5 is then quicker, since it can
-// jump over most rows of the other tokens.
-func (s *search) checkPhrases(ctx context.Context, index string, q rank.Query) error {
+// checkWorthRanking fails with [rank.ErrUnsupported] where FTS5 is quicker, because it can jump over most rows of the
+// common tokens: if no row has all the words, or if a phrase has a rare token.
+func (s *search) checkWorthRanking(ctx context.Context, index, match string, q rank.Query) error {
 	const rare = 512
-	for _, token := range q.PhraseTokens() {
-		id, err := s.tx.First(ctx, "SELECT rowid FROM "+index+"(?) LIMIT 1 OFFSET ?", fts.Term{Text: token}.Words(), rare)
+	needHits := func(match string, n int) error {
+		id, err := s.tx.First(ctx, "SELECT rowid FROM "+index+"(?) LIMIT 1 OFFSET ?", match, n-1)
 		if id == "" {
 			return cmp.Or(err, rank.ErrUnsupported)
 		}
+		return nil
 	}
-	return nil
+	for _, token := range q.PhraseTokens() {
+		if err := needHits(fts.Term{Text: token}.Words(), rare); err != nil {
+			return err
+		}
+	}
+	if len(q.Words) == 1 || q.Any || strings.Contains(match, `"*`) { // FTS5 would first merge all that a prefix stands for
+		return nil
+	}
+	return needHits(match, 1)
 }
 
 func (s *search) ranking(ctx context.Context, index string, q rank.Query) (*rank.Ranking, error) {

@@ -42,7 +42,7 @@ func (e Expr) Spellings(vocabulary Vocabulary, most int) (match string, complete
 		for _, term := range clause.All {
 			texts := strings.Fields(term.Text)
 			for i, text := range slices.Backward(texts) {
-				word := Term{Text: text, Prefix: term.Substring || term.Prefix && i == len(texts)-1}
+				word := Term{Text: text, Prefix: (term.Substring || term.Prefix) && i == len(texts)-1}
 				if !word.HasWord() && isASCII(text) || slices.Contains(words, word) {
 					continue
 				}
