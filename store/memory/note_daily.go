@@ -13,6 +13,7 @@ import (
 	"cairn/store/human"
 	"cairn/store/internal/journal"
 	"cairn/store/sys/lazy"
+	"cairn/store/sys/textfmt"
 )
 
 // logScope is the journal of the records that no person asked for, which undo passes over.
@@ -67,30 +68,59 @@ func (s *Store) AppendDaily(ctx context.Context, date, draft string) (Note, erro
 	})
 }
 
-// LogOnce adds a record under the time at to the log of that day, unless the log holds mark, which
-// should be part of draft; Changed tells which. It is for what cairn notes by itself, so
-// [Store.Undo] passes over it. The errors are [store.BadArguments] and [store.Blocked].
-func (s *Store) LogOnce(ctx context.Context, at time.Time, mark, draft string) (Note, error) {
-	n, err := s.dailyNote(at.Local().Format(time.DateOnly))
+// LogRecord is something that cairn notes by itself in a daily log.
+type LogRecord struct {
+	At     time.Time
+	Mark   string   // a part of every draft, by which a log is known to hold the record; may be empty
+	Drafts []string // the first that the guard allows is written
+}
+
+// LogOnce adds records, which must be of one local day, to the log of that day in one write. It leaves out those whose mark
+// the log holds. [Store.Undo] passes over the write. The errors are [store.BadArguments] and [store.Blocked].
+func (s *Store) LogOnce(ctx context.Context, records ...LogRecord) error {
+	if len(records) == 0 {
+		return nil
+	}
+	n, err := s.dailyNote(records[0].At.Local().Format(time.DateOnly))
 	if err != nil {
-		return Note{}, err
+		return err
 	}
-	text, err := s.validateNote(draft)
-	if err != nil {
-		return Note{}, err
-	}
-	// Earlier versions of cairn dated every log in UTC.
-	if utc := s.note(Daily, at.UTC().Format(time.DateOnly)); utc.date != n.date && mark != "" && utc.read() == nil {
-		if _, after, ok := strings.Cut(utc.text.Text, noteStampAt(at, time.UTC)); ok && strings.Contains(after, mark) {
-			n = utc
+	utcLogs := map[string]string{n.date: ""} // earlier versions of cairn dated every log in UTC
+	var marks, paragraphs []string
+	for _, r := range records {
+		date := r.At.UTC().Format(time.DateOnly)
+		if _, read := utcLogs[date]; !read {
+			utc := s.note(Daily, date)
+			_ = utc.read() // one that cannot be read holds no mark
+			utcLogs[date] = utc.text.Text
 		}
-	}
-	return n.edit(ctx, logScope, func(old string) (string, string, error) {
-		if mark != "" && strings.Contains(old, mark) {
-			return old, n.name() + " already holds " + excerpt(mark), nil
+		if _, after, ok := strings.Cut(utcLogs[date], noteStampAt(r.At, time.UTC)); ok && r.Mark != "" && strings.Contains(after, r.Mark) {
+			continue
 		}
-		return withParagraph(old, noteStampAt(at, n.rules.StampZone)+"\n"+text), "Added a record to " + n.name(), nil
+		var text string
+		for _, draft := range r.Drafts {
+			if text, err = s.validateNote(draft); !store.Is(err, store.Blocked) {
+				break
+			}
+		}
+		if err != nil {
+			return err
+		}
+		marks, paragraphs = append(marks, r.Mark), append(paragraphs, noteStampAt(r.At, n.rules.StampZone)+"\n"+text)
+	}
+	_, err = n.edit(ctx, logScope, func(old string) (string, string, error) {
+		var added []string
+		for i, mark := range marks {
+			if mark == "" || !strings.Contains(old, mark) {
+				added = append(added, paragraphs[i])
+			}
+		}
+		if len(added) == 0 {
+			return old, n.name() + " is up to date", nil
+		}
+		return withParagraph(old, strings.Join(added, "\n\n")), "Added " + textfmt.Count(len(added), "record", "records") + " to " + n.name(), nil
 	})
+	return err
 }
 
 func (s *Store) dailyNote(date string) (*noteFile, error) {

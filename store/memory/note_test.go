@@ -62,7 +62,10 @@ func TestUndoKeepsWhatWasLoggedSince(t *testing.T) {
 		t.Errorf("an append changed earlier bytes: %q", got)
 	}
 	for range 2 {
-		succeeds(s.LogOnce(t.Context(), time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC), "Third", "Third"))(t)
+		third := memory.LogRecord{At: time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC), Mark: "Third", Drafts: []string{"Third"}}
+		if err := s.LogOnce(t.Context(), third); err != nil {
+			t.Fatal(err)
+		}
 	}
 	succeeds(s.Undo(t.Context()))(t)
 	const want = "<!-- 2026-03-01 09:00:00 -->\nFirst\n\n<!-- 2026-03-01 12:00:00 -->\nThird"

@@ -41,6 +41,14 @@ func (r *Recorder) Backfill(ctx context.Context, progress store.Progress) (done 
 	}
 	slices.SortStableFunc(page.Sessions, func(a, b sessions.Session) int { return stoppedAt(a).Compare(stoppedAt(b)) })
 	var log memory.Note
+	var day []memory.LogRecord // each write journals the whole log, so a day is written at once
+	write := func() error {
+		if err := r.memory.LogOnce(ctx, day...); err != nil {
+			return err
+		}
+		done.Added, day = done.Added+len(day), nil
+		return nil
+	}
 	secrets := r.home.Secrets()
 	for i, s := range page.Sessions {
 		progress.Report(i, len(page.Sessions), "")
@@ -50,6 +58,9 @@ func (r *Recorder) Backfill(ctx context.Context, progress store.Progress) (done 
 			continue
 		}
 		if date := at.Local().Format(time.DateOnly); date != log.Date {
+			if err := write(); err != nil {
+				return done, err
+			}
 			if log, err = r.memory.Daily(date); err != nil {
 				return done, err
 			}
@@ -58,40 +69,45 @@ func (r *Recorder) Backfill(ctx context.Context, progress store.Progress) (done 
 			done.Already++
 			continue
 		}
-		if err := r.logHandOff(ctx, secrets, s.ID); err != nil {
+		record, err := r.handOffRecord(ctx, secrets, s.ID)
+		if err != nil {
 			return done, err
 		}
-		done.Added++
+		day = append(day, record)
 	}
-	return done, nil
+	err = write()
+	return done, err
 }
 
 // handOff logs the end of a session in the daily log. A failure is only a warning, since the session has already ended.
 func (r *Recorder) handOff(ctx context.Context, id string) (warnings []string) {
-	if err := r.logHandOff(ctx, r.home.Secrets(), id); err != nil {
+	record, err := r.handOffRecord(ctx, r.home.Secrets(), id)
+	if err == nil {
+		err = r.memory.LogOnce(ctx, record)
+	}
+	if err != nil {
 		return []string{"the daily log got no hand-off line: " + err.Error() + "; `cairn memory backfill` adds it later"}
 	}
 	return nil
 }
 
-func (r *Recorder) logHandOff(ctx context.Context, secrets *guard.Secrets, id string) error {
+func (r *Recorder) handOffRecord(ctx context.Context, secrets *guard.Secrets, id string) (memory.LogRecord, error) {
 	outline, err := r.db.Outline(ctx, id, false)
 	if err != nil {
-		return err
+		return memory.LogRecord{}, err
 	}
 	tail, err := r.db.Messages(ctx, outline.IDs[max(len(outline.IDs)-lastMessages, 0):])
 	if err != nil {
-		return err
+		return memory.LogRecord{}, err
 	}
 	s := outline.Session
+	record := memory.LogRecord{At: stoppedAt(s), Mark: handOffMarker(s)}
 	// The agent may read the log, so a part that the guard refuses is left out.
 	named := "Session ended: " + cmp.Or(quote(secrets, s.Title), "untitled") + "."
 	for _, line := range []string{named + quoteLastMessage(secrets, tail), named, "Session ended."} {
-		if _, err = r.memory.LogOnce(ctx, stoppedAt(s), handOffMarker(s), line+" "+handOffMarker(s)); !store.Is(err, store.Blocked) {
-			break
-		}
+		record.Drafts = append(record.Drafts, line+" "+record.Mark)
 	}
-	return err
+	return record, nil
 }
 
 func stoppedAt(s sessions.Session) time.Time {

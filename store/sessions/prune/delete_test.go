@@ -313,7 +313,8 @@ func TestAPermanentDeleteLeavesTheTextInNoFile(t *testing.T) {
 				b = recordedStore(t, layout+"/state.db")
 			}
 			b.StartAndEnd("kept")
-			_, err := memory.New(b.Home).LogOnce(t.Context(), b.Clock, "", "Session ended: kept. <!-- session: kept/1 -->")
+			kept := memory.LogRecord{At: b.Clock, Drafts: []string{"Session ended: kept. <!-- session: kept/1 -->"}}
+			err := memory.New(b.Home).LogOnce(t.Context(), kept)
 			dbtest.Check(t, err)
 			for round := range 2 { // the second finds the indexes merged
 				id, word := fmt.Sprint("a/", round), fmt.Sprint("Quetzal", round, "Xylophone")
@@ -330,7 +331,7 @@ func TestAPermanentDeleteLeavesTheTextInNoFile(t *testing.T) {
 				storetest.Write(t, b.Home.Path("cairn", "index", "copy.md"), word)
 				storetest.Write(t, b.Home.Path("logs", "agent.log.1"), keptLine+"2025-03-05 09:00:00,000 INFO ["+id+"] msg='"+word+"'\n"+keptLine)
 				handOff := fmt.Sprintf("Session ended: %s. <!-- session: a%%2F%d/2 -->", word, round)
-				_, err = memory.New(b.Home).LogOnce(t.Context(), b.Clock, "", handOff)
+				err = memory.New(b.Home).LogOnce(t.Context(), memory.LogRecord{At: b.Clock, Drafts: []string{handOff}})
 				dbtest.Check(t, err)
 				_, err = memory.New(b.Home).AppendDaily(t.Context(), b.Clock.Format(time.DateOnly), "A note on "+id)
 				dbtest.Check(t, err)
