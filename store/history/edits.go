@@ -64,8 +64,12 @@ func sightingsOf(target memory.Target, revisions []memory.Revision) (sightings [
 
 // writesOf turns the edits of one file into changes of its entries, one for each call.
 func writesOf(spec memory.Spec, edits []Edit) (writes []*write) {
+	parsed := map[string][]string{} // what one edit leaves is what the next finds
 	entries := func(text string) []string {
-		return memory.Texts(spec.Format(map[string][]byte{spec.Path: []byte(text)}).Entries())
+		if parsed[text] == nil {
+			parsed[text] = memory.Texts(spec.Format(map[string][]byte{spec.Path: []byte(text)}).Entries())
+		}
+		return parsed[text]
 	}
 	for len(edits) > 0 {
 		e, n := edits[0], 1

@@ -31,7 +31,7 @@ func (p *page) layout() {
 func (p *page) View() string {
 	switch {
 	case !p.loaded:
-		return p.Draw(p.Header("Make room in "+p.name, ""), widget.Pane{}, "")
+		return p.Draw(p.Header("Make room in "+p.name, ""), widget.Pane{Lines: []string{p.env.Theme.Muted.Render("  Comparing the entries…")}}, "")
 	case len(p.remaining) == 0 && !p.touched:
 		return p.Empty("Nothing to tidy", p.name+" is empty. Press `esc` to go back.")
 	case p.asking():
