@@ -13,6 +13,9 @@ const (
 	maxLine    = 512 << 20
 	maxMessage = 32 << 20          // or any other value of a session
 	maxHeap    = maxLine + 128<<20 // garbage is collected before the heap passes this, and not only once it has doubled
+
+	// A line of over half of maxLine leaves room only for a smaller message.
+	maxMessageOfLongLine = 8 << 20
 )
 
 // limiter is a writer that discards an export, and fails with TooLong at the first line or message that is too long.
@@ -24,8 +27,8 @@ type limiter struct {
 	line, message     int // the bytes so far
 	depth             int
 	inString, escaped bool
-	oversized         bool // the line has a message that is too long
-	marked            int  // how much of ownMark the line has had
+	longest           int // of the line's messages
+	marked            int // how much of ownMark the line has had
 }
 
 // ownMark follows the messages in a line that cairn wrote. A string cannot hold it, as its quotes are not escaped.
@@ -76,15 +79,18 @@ func (l *limiter) scan(part []byte) {
 		case l.depth <= 2: // between the values of a session, or between its messages
 			l.message = -1
 		}
-		if l.message++; l.message > maxMessage {
-			l.oversized = true
-		}
+		l.message++
+		l.longest = max(l.longest, l.message)
 	}
 }
 
 func (l *limiter) endLine() error {
-	if l.oversized && l.marked < len(ownMark) {
-		return store.Errorf(store.TooLong, "line %d of the export has a message of over %d MiB", l.ended+1, maxMessage>>20).
+	limit := maxMessage
+	if l.line > maxLine/2 {
+		limit = maxMessageOfLongLine
+	}
+	if l.longest > limit && l.marked < len(ownMark) {
+		return store.Errorf(store.TooLong, "line %d of the export has a message of over %d MiB", l.ended+1, limit>>20).
 			Hintf("nothing was imported; shorten that message, or remove the line, and import the file again")
 	}
 	*l = limiter{ended: l.ended + 1}

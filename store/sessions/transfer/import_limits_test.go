@@ -8,6 +8,15 @@ import (
 	"cairn/store"
 )
 
+func TestALongLineHasALowerLimitOnItsMessages(t *testing.T) {
+	for line, refused := range map[int]bool{maxLine / 2: false, maxLine/2 + 1: true} {
+		l := limiter{line: line, longest: maxMessageOfLongLine + 1}
+		if err := l.endLine(); (err != nil) != refused {
+			t.Errorf("a line of %d bytes: %v", line, err)
+		}
+	}
+}
+
 func TestOnlyAMessageThatCairnDidNotWriteCanBeTooLong(t *testing.T) {
 	half := strings.Repeat("x", maxMessage/2)
 	for name, c := range map[string]struct {
