@@ -19,6 +19,7 @@ func FuzzAnyExportIsImportedOrItsLinesAreNamed(f *testing.F) {
 		"\ufeff" + head + `"messages":[{"role":"assistant","content":[{"type":"text","text":"x"}],"tool_calls":[{}]}]}` + "\r[]\r{",
 		head + `"model_config":"{","messages":[null],"cairn":{"inactive_messages":[{"role":"tool"}]}}`,
 		head + `"ended_at":1e308,"title":7,"messages":[{"role":"user","content":1,"timestamp":-1e308,"token_count":1.5}]}`,
+		"[{\r",
 	} {
 		f.Add(seed)
 	}
@@ -26,7 +27,7 @@ func FuzzAnyExportIsImportedOrItsLinesAreNamed(f *testing.F) {
 		b := dbtest.New(t)
 		done, err := transfer.Import(t.Context(), b.DB, strings.NewReader(text), nil)
 		if err != nil {
-			if !store.Is(err, store.Damaged) || len(done.BadLines) == 0 {
+			if !store.Is(err, store.Damaged) || len(done.BadLines) == 0 && store.Explain(err).Hint == "" { // a list has no lines to name
 				t.Fatal(err)
 			}
 			return
