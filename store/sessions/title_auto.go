@@ -147,9 +147,9 @@ func (sdb *DB) ApplyTitles(ctx context.Context, suggestions []Suggestion) (Title
 		return result, err
 	}
 	usable := slices.DeleteFunc(slices.Clone(suggestions), func(s Suggestion) bool { return s.Title == "" })
-	secrets := sdb.Home.Secrets()
+	secrets, numbers := sdb.Home.Secrets(), map[string]int{}
 	for batch := range slices.Chunk(usable, titlesPerWrite) {
-		titled, err := db.Get(ctx, sdb.Write, func(tx *db.Tx) ([]Session, error) { return applyTitles(ctx, tx, batch, secrets) })
+		titled, err := db.Get(ctx, sdb.Write, func(tx *db.Tx) ([]Session, error) { return applyTitles(ctx, tx, batch, secrets, numbers) })
 		if err != nil {
 			return result, err
 		}
@@ -160,7 +160,7 @@ func (sdb *DB) ApplyTitles(ctx context.Context, suggestions []Suggestion) (Title
 	return result, nil
 }
 
-func applyTitles(ctx context.Context, tx *db.Tx, batch []Suggestion, secrets *guard.Secrets) ([]Session, error) {
+func applyTitles(ctx context.Context, tx *db.Tx, batch []Suggestion, secrets *guard.Secrets, numbers map[string]int) ([]Session, error) {
 	titles, err := tx.Strings(ctx, titledSQL(tx, "{s.title}"))
 	if err != nil {
 		return nil, err
@@ -184,7 +184,7 @@ func applyTitles(ctx context.Context, tx *db.Tx, batch []Suggestion, secrets *gu
 				return nil, err
 			}
 		} else if title := fitTitle(secrets.Mask(printable(suggestion.Title)), maxAutoTitleWidth); title != "" {
-			s.Title = distinctTitle(title, s.StartedAt, taken)
+			s.Title = distinctTitle(title, s.StartedAt, taken, numbers)
 		}
 		if s.Title == "" {
 			continue
@@ -205,18 +205,19 @@ func titleKey(title string) string {
 }
 
 // distinctTitle makes title unique by adding the session's start date, and then its time. A " #2" would make it look
-// like the continuation of another conversation.
-func distinctTitle(title string, started Time, taken map[string]bool) string {
+// like the continuation of another conversation. Failing that it counts on from the number that numbers has for the title.
+func distinctTitle(title string, started Time, taken map[string]bool, numbers map[string]int) string {
 	labels := []string{""}
 	if !started.IsZero() {
 		labels = append(labels, started.Local().Format(" (Jan 2)"), started.Local().Format(" (Jan 2, 15:04)"))
 	}
-	for n := 2; ; n++ {
+	for n := max(2, numbers[title]); ; n++ {
 		for _, label := range labels {
 			if !taken[titleKey(title+label)] {
 				return title + label
 			}
 		}
 		labels = []string{" (" + strconv.Itoa(n) + ")"}
+		numbers[title] = n
 	}
 }
