@@ -9,7 +9,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"runtime/debug"
 
 	"golang.org/x/text/transform"
 
@@ -44,7 +43,6 @@ func Import(ctx context.Context, sdb *sessions.DB, r io.Reader, progress store.P
 	if err := sdb.Writable(); err != nil {
 		return Imported{}, err
 	}
-	defer debug.SetMemoryLimit(debug.SetMemoryLimit(min(maxHeap, debug.SetMemoryLimit(-1))))
 	lines, release, err := seekable(r)
 	if err != nil {
 		return Imported{}, err

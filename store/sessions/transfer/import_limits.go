@@ -11,8 +11,7 @@ import (
 // A line is held in memory once. SQLite holds a message about twelve times, for its row and the two full-text indexes.
 const (
 	maxLine    = 512 << 20
-	maxMessage = 32 << 20          // or any other value of a session
-	maxHeap    = maxLine + 128<<20 // garbage is collected before the heap passes this, and not only once it has doubled
+	maxMessage = 32 << 20 // or any other value of a session
 
 	// A line of over half of maxLine leaves room only for a smaller message.
 	maxMessageOfLongLine = 8 << 20

@@ -102,6 +102,7 @@ func (im *Importer) Warnf(format string, args ...any) {
 
 // Run stores the entries in batches. Decoding between them leaves the agent gaps in which to write.
 func (im *Importer) Run(ctx context.Context, lines io.ReaderAt, index Index, progress store.Progress) error {
+	defer index.limitHeap()()
 	if err := im.prepare(ctx, index.requirements); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"iter"
 	"maps"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -285,6 +286,7 @@ func ReadIndex(ctx context.Context, lines *io.SectionReader, progress store.Prog
 		return index, err
 	}
 	index.buffer = make([]byte, longest)
+	defer index.limitHeap()()
 	r := bufio.NewReaderSize(lines, 64<<10)
 	var offset int64
 	for number := 1; ctx.Err() == nil; number++ {
@@ -337,6 +339,16 @@ func longestLine(lines io.Reader) (longest int, err error) {
 		size, err = skipLine(r)
 	}
 	return longest, err
+}
+
+// limitHeap keeps garbage from growing as large as a very long line, until restore is called.
+func (index Index) limitHeap() (restore func()) {
+	const long, room = 16 << 20, 128 << 20
+	before := debug.SetMemoryLimit(-1)
+	if len(index.buffer) > long {
+		debug.SetMemoryLimit(min(before, int64(len(index.buffer))+room))
+	}
+	return func() { debug.SetMemoryLimit(before) }
 }
 
 // readLine reads a line. One that fills a batch is valid only until the next such line is read.
