@@ -149,5 +149,11 @@ func (c *Catalog) notFound(name string) error {
 
 // filter returns the skills that keep accepts, in a new slice that is never nil.
 func filter(skills []Skill, keep func(Skill) bool) []Skill {
-	return slices.DeleteFunc(append([]Skill{}, skills...), func(s Skill) bool { return !keep(s) })
+	kept := []Skill{}
+	for _, s := range skills {
+		if keep(s) {
+			kept = append(kept, s)
+		}
+	}
+	return kept
 }
