@@ -11,35 +11,35 @@ import (
 // The patterns match one sentence, in any case.
 var (
 	smallTalk = caseless(`^(?:(?:ok(?:ay)?|oh|ah|ugh|hey|hi|also|and|but|so|well|good|great|thanks|right|yes|btw|by the way|fyi|please|just|one more thing)\b[,:!]?\s+)+`)
-	question = caseless(`[?？]\W*$|^(?:what|why|how|where|who|which|when (?:do|did|is|was|will)|(?:do|does|did|can|could|should|would|will|is|are|have) (?:you|i|we|it|there|that|this))\b`)
+	question  = caseless(`[?？]\W*$|^(?:what|why|how|where|who|which|when (?:do|did|is|was|will)|(?:do|does|did|can|could|should|would|will|is|are|have) (?:you|i|we|it|there|that|this))\b`)
 	temporary = caseless(`\b(?:for now|right now|this time|just this once|today|tonight|tomorrow|yesterday|for this (?:one|task|answer|reply)|in this (?:case|chat)|at the moment|yet|maybe|what if|suppose|pretend|kidding)\b`)
 	// needsContext matches a sentence that starts or ends with a word that means nothing outside the conversation.
 	needsContext = caseless(`^(?:it|that|these|those|they|he|she|there you|this (?:is|was|one))\b|^(?:\S+ ){1,3}(?:it|that|this|them|those|these|(?:that|this|the \w+) one)(?: again| way| please)?\W*$|` +
-			`\bthe (?:first|second|third|last|other|former|latter) (?:one|option|version)\b`)
+		`\bthe (?:first|second|third|last|other|former|latter) (?:one|option|version)\b`)
 
 	rememberPrefix = caseless(`^(?:(?:can|could|would|will) you (?:please )?|i (?:want|need|would like) you to |always )?` +
 		`(?:remember|memori[sz]e|(?:keep|bear) in mind|(?:don't|do not|never) forget|(?:make a|take) note|note(?: that|:)|` +
 		`for (?:future reference|the record|next time)|(?:save|add) (?:this )?to (?:your )?memory|so you know)(?:(?: this| that)?\s*[:,]| that\b)?\s+(.+)`)
 	rememberSuffix = caseless(`^(.+?)(?:,| -| —|;) (?:for future reference|(?:please |so )?remember (?:that|this)|keep (?:that|this) in mind)\W*$`)
-	rememberThat = caseless(`^(?:(?:remember|save|note|memori[sz]e|don't forget) (?:that|this)(?: one| for \w+(?: \w+)?| please)?|keep (?:that|this) in mind|write (?:that|this) down|remember)\W*$`)
-	recollection = caseless(`^(?:when|how|what|where|why|the time|that time|me)\b`)
+	rememberThat   = caseless(`^(?:(?:remember|save|note|memori[sz]e|don't forget) (?:that|this)(?: one| for \w+(?: \w+)?| please)?|keep (?:that|this) in mind|write (?:that|this) down|remember)\W*$`)
+	recollection   = caseless(`^(?:when|how|what|where|why|the time|that time|me)\b`)
 
 	fromNowOn = caseless(`,?\s*\b(?:from now on|from here on|going forward|in (?:the )?future|henceforth)\b,?`)
 	rule      = caseless(`^(?:(?:you (?:should|must) )?(?:always|never)|(?:don't|do not) ever|(?:stop|quit) \w+ing|call me|address me|whenever (?:i|you)|every time (?:i|you))\s|` +
-			`^(?:don't|do not|no more|keep|use)\b.*\b(?:(?:your|in) (?:answers|replies|responses)|(?:answers|replies|responses) (?:short|brief)|by default|any ?more|emojis?)\b`)
-	idiom = caseless(`^(?:never (?:mind|heard|seen|thought|had|been|knew|on|in|the|again|\w+[^e]ed)|always (?:the|a|been|good|happy|nice|\w+[^se]s)|call me (?:back|at|when|if|later))\b`)
+		`^(?:don't|do not|no more|keep|use)\b.*\b(?:(?:your|in) (?:answers|replies|responses)|(?:answers|replies|responses) (?:short|brief)|by default|any ?more|emojis?)\b`)
+	idiom      = caseless(`^(?:never (?:mind|heard|seen|thought|had|been|knew|on|in|the|again|\w+[^e]ed)|always (?:the|a|been|good|happy|nice|\w+[^se]s)|call me (?:back|at|when|if|later))\b`)
 	preference = caseless(`^(?:personally,? )?i(?: (?:really|much|strongly|generally|usually|do))* (?:prefer|hate|dislike|can't stand|(?:don't|do not) like|(?:like|love) (?:my|to|when|it when|\w+s\b)|always|never (?:use|want|eat|drink|work)|usually|only use)|` +
-			`^i(?:'d| would) (?:rather|prefer)\b|^my (?:preference|preferred \w+|favou?rite \w+) is\b`)
+		`^i(?:'d| would) (?:rather|prefer)\b|^my (?:preference|preferred \w+|favou?rite \w+) is\b`)
 	aboutSelf = caseless(`^(?:my (?:name|time ?zone|pronouns|birthday|native language|editor|shell) (?:is|are)|i (?:live in|work (?:at|as|for)|go by)|` +
-			`i(?:'m| am) (?:allergic|based in|(?:a )?(?:vegetarian|vegan)|colou?r-?blind|left-handed|dyslexic))\b`)
+		`i(?:'m| am) (?:allergic|based in|(?:a )?(?:vegetarian|vegan)|colou?r-?blind|left-handed|dyslexic))\b`)
 	convention = caseless(`^(?:we (?:always|never|only use|prefer|don't use)|our (?:convention|policy|rule) is)\b`)
 
 	objection = caseless(`^(?:(?:no+|nope|wrong|incorrect|not quite|correction)(?:\s*[,.:;!—–]+|\s+-|$)|actually\b,?|` +
 		`(?:(?:that|this|it)(?:'s| is)|you(?:'re| are)) (?:wrong|incorrect|mistaken|outdated|not (?:right|correct|true|what i \w+(?: for)?))\b[,.:;!]*|` +
 		`you got (?:it|that) wrong[,.:;!]*|i (?:already )?(?:told you|said|meant)(?: already| before)?(?: that| to)?\b[,:]?)\s*(?:[—–-]\s+)?`)
-	declining = caseless(`^(?:thanks|thank you|that's (?:all|fine|it|ok)|it's (?:fine|ok)|never ?mind|i'm (?:good|fine)|not (?:now|yet)|go ahead|leave it|let's|yes)\b`)
-	contrast  = caseless(`\w, (?:not|never) \S|\b(?:instead of|rather than|no longer)\b|^(?:don't|do not) use\b.*\buse\b`)
-	assertion = caseless(`\b(?:is|are|uses?|runs?|lives?|listens?|goes|has|have|needs?|must|should|deploys?|stores?|moved|always|never)\b`)
+	declining      = caseless(`^(?:thanks|thank you|that's (?:all|fine|it|ok)|it's (?:fine|ok)|never ?mind|i'm (?:good|fine)|not (?:now|yet)|go ahead|leave it|let's|yes)\b`)
+	contrast       = caseless(`\w, (?:not|never) \S|\b(?:instead of|rather than|no longer)\b|^(?:don't|do not) use\b.*\buse\b`)
+	assertion      = caseless(`\b(?:is|are|uses?|runs?|lives?|listens?|goes|has|have|needs?|must|should|deploys?|stores?|moved|always|never)\b`)
 	useInstruction = caseless(`^(?:(?:we|i) use|use|(?:don't|do not) use)\b`)
 )
 

@@ -14,11 +14,11 @@ var (
 	firstPerson = lazy.Regexp("`[^`]*`|\"[^\"]*\"|" + `(?:^|\s)(?:[Ii](?:'m|'ve|'d|'ll)|` +
 		`[Ii]((?: (?:[a-z]+ly|always|never|often|also|still|just|now|much|sometimes))*) ([a-z']+)|[Mm]y(?:self)?|me|mine)(?:[\s,;!]|\.?$)`)
 	unchangingVerb = caseless(`^(?:can|could|will|would|shall|should|may|might|must|did|had|was|said|told|got|made|went|left|bought|built|wrote|took|ran|won't|cannot|\w+n't|\w*[^e]ed)$`)
-	personalTopic = caseless(`\b(?:i|me|my|mine|answers?|repl(?:y|ies)|responses?|tone|emojis?|spelling|apologi[sz]\w+|bullet points|units|suggesting|asking|explaining)\b`)
-	workTopic   = caseless(`\b(?:my|our|the) (?:\w+ )?(?:server|repo|repository|project|database|cluster|nas|router|app|site|api|vps)\b`)
-	callMe      = caseless(`^(?:call me|address me as) `)
-	plainWord   = lazy.Regexp(`^\p{Ll}[\p{Ll}']*[ ,]`)
-	commandName = lazy.Regexp(`^(?:p?npm|git|uv|pip|ssh|kubectl|nginx|sudo) `)
+	personalTopic  = caseless(`\b(?:i|me|my|mine|answers?|repl(?:y|ies)|responses?|tone|emojis?|spelling|apologi[sz]\w+|bullet points|units|suggesting|asking|explaining)\b`)
+	workTopic      = caseless(`\b(?:my|our|the) (?:\w+ )?(?:server|repo|repository|project|database|cluster|nas|router|app|site|api|vps)\b`)
+	callMe         = caseless(`^(?:call me|address me as) `)
+	plainWord      = lazy.Regexp(`^\p{Ll}[\p{Ll}']*[ ,]`)
+	commandName    = lazy.Regexp(`^(?:p?npm|git|uv|pip|ssh|kubectl|nginx|sudo) `)
 )
 
 var (
