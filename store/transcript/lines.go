@@ -91,11 +91,12 @@ func (l Lines) Read(ctx context.Context, r io.Reader, offset int64) (int64, erro
 	defer readers.Put(in)
 	for ctx.Err() == nil {
 		line, size, err := l.next(in)
-		if offset == 0 && store.HasUTF16Mark(line) {
+		switch {
+		case offset == 0 && store.HasUTF16Mark(line):
 			return 0, errUTF16
-		} else if errors.Is(err, io.EOF) {
+		case errors.Is(err, io.EOF):
 			return offset, nil
-		} else if err != nil {
+		case err != nil:
 			return offset, err
 		}
 		if line = trim(line); len(line) > 0 {

@@ -90,7 +90,8 @@ func manualExamples(t *testing.T, root *cobra.Command) (examples []example) {
 			if inline && placeholder.MatchString(script) {
 				script = strings.Replace(script, "cairn ", "parse ", 1)
 			}
-			line := 1 + strings.Count(page[:strings.Index(page, match[0])], "\n")
+			before, _, _ := strings.Cut(page, match[0])
+			line := 1 + strings.Count(before, "\n")
 			examples = append(examples, example{fmt.Sprintf("%s:%d", filepath.Base(path), line), script})
 		}
 	}

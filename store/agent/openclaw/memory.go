@@ -165,7 +165,7 @@ func (Agent) Rules(store.Home) memory.Rules {
 // MemoryInputs returns the settings, the folder of notes, and each file that would be sent if it existed.
 func (Agent) MemoryInputs(home store.Home) []string {
 	c := readConfig(home)
-	paths := append(c.paths, filepath.Join(c.workspace, notesDir))
+	paths := append(slices.Clone(c.paths), filepath.Join(c.workspace, notesDir))
 	for _, name := range startFiles {
 		paths = append(paths, filepath.Join(c.workspace, name))
 	}

@@ -39,21 +39,19 @@ func (c *config) state() *workspaceState {
 	}
 	s := &workspaceState{untrusted: map[string]bool{}, source: source}
 	ctx, key := context.Background(), fmt.Sprintf("%x", sha256.Sum256([]byte(filepath.ToSlash(source.workspace))))
-	mark := func(r row) error {
-		v := transcript.Value(r["value_json"])
-		if of := v.Get("workspaceKey"); (of == nil || of.Is(key)) && v.Get("originClass").Is("untrusted") {
-			s.untrusted[v.Get("relativePath").Text()] = true
-		}
-		return nil
-	}
-	setUp := func(r row) error {
-		s.setUp = s.setUp || r["setup_completed_at"] != "" && store.SamePath(r["workspace_path"], source.workspace)
-		return nil
-	}
 	err := readDatabase(ctx, path, func(d database) error {
-		return errors.Join(
-			d.each(ctx, "plugin_state_entries", "value_json", mark, "WHERE plugin_id = 'core:memory-artifact-provenance'"),
-			d.each(ctx, "workspace_setup_state", "workspace_path setup_completed_at", setUp, ""))
+		marksErr := d.each(ctx, "plugin_state_entries", "value_json", func(r row) error {
+			v := transcript.Value(r["value_json"])
+			if of := v.Get("workspaceKey"); (of == nil || of.Is(key)) && v.Get("originClass").Is("untrusted") {
+				s.untrusted[v.Get("relativePath").Text()] = true
+			}
+			return nil
+		}, "WHERE plugin_id = 'core:memory-artifact-provenance'")
+		setUpErr := d.each(ctx, "workspace_setup_state", "workspace_path setup_completed_at", func(r row) error {
+			s.setUp = s.setUp || r["setup_completed_at"] != "" && store.SamePath(r["workspace_path"], source.workspace)
+			return nil
+		}, "")
+		return errors.Join(marksErr, setUpErr)
 	})
 	if !errors.Is(err, fs.ErrNotExist) {
 		s.err = err

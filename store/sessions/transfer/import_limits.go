@@ -56,10 +56,10 @@ func (l *limiter) scan(part []byte) {
 			part, l.message = part[skip:], l.message+skip
 		}
 		c := part[0]
-		switch {
-		case c == ownMark[l.marked]:
+		switch c {
+		case ownMark[l.marked]:
 			l.marked++
-		case c == ownMark[0]:
+		case ownMark[0]:
 			l.marked = 1
 		default:
 			l.marked = 0

@@ -31,7 +31,8 @@ func (p *page) layout() {
 func (p *page) View() string {
 	switch {
 	case !p.loaded:
-		return p.Draw(p.Header("Make room in "+p.name, ""), widget.Pane{Lines: []string{p.env.Theme.Muted.Render("  Comparing the entries…")}}, "")
+		waiting := widget.Pane{Lines: []string{p.env.Theme.Muted.Render("  Comparing the entries…")}}
+		return p.Draw(p.Header("Make room in "+p.name, ""), waiting, "")
 	case len(p.remaining) == 0 && !p.touched:
 		return p.Empty("Nothing to tidy", p.name+" is empty. Press `esc` to go back.")
 	case p.asking():

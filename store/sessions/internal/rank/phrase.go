@@ -17,8 +17,8 @@ type stream struct {
 // skipTo moves to the first row whose id is floor or more, and returns that id. It reports false if there is none.
 func (s *stream) skipTo(ctx context.Context, floor uint64) (id uint64, ok bool, err error) {
 	id = math.MaxUint64
-	for i := len(s.cursors) - 1; i >= 0; i-- {
-		switch c := s.cursors[i]; {
+	for i, c := range slices.Backward(s.cursors) { // so that deleting one moves only those already seen
+		switch {
 		case c.after <= floor && !c.nextRow(ctx, floor):
 			s.cursors, err = slices.Delete(s.cursors, i, i+1), cmp.Or(err, c.err)
 		case c.row < id:

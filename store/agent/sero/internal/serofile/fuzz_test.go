@@ -41,10 +41,10 @@ func FuzzAnyTextKeepsItsEntriesWhenWritten(f *testing.F) {
 			texts(ParseMemory(written).Entries()),
 			texts(memory.Entries()),
 		) {
-			t.Fatalf("the memory %q was written as %q", memory.Entries(), written)
+			t.Fatalf("the memory %+v was written as %+v", memory.Entries(), written)
 		}
 		if written := profile.Format(profile.Entries(), time.Time{}); !slices.Equal(ParseProfile(written).Entries(), profile.Entries()) {
-			t.Fatalf("the profile %q was written as %q", profile.Entries(), written)
+			t.Fatalf("the profile %+v was written as %+v", profile.Entries(), written)
 		}
 		if record, err := ParseRecord(text); err == nil {
 			restored, _ := record.Trashed(Pinned, text, time.Time{}).Restored()

@@ -92,7 +92,7 @@ func TestAnyChangedListReadsBackAmongTheSameHeadings(t *testing.T) {
 			written := f.Format(want, now)
 			if !slices.Equal(texts(parse(written).Entries()), texts(want)) ||
 				!slices.Equal(headings.FindAllString(written, -1), headings.FindAllString(text, -1)) {
-				t.Fatalf("%q with %q became %q", text, want, written)
+				t.Fatalf("%+v with %+v became %+v", text, want, written)
 			}
 		}
 	})
