@@ -92,8 +92,8 @@ func Save(ctx context.Context, sdb *sessions.DB, tx *db.Tx, units [][]string, no
 		return e.Out.Flush()
 	})
 	if err != nil && ctx.Err() == nil {
-		return store.Errorf(store.Explain(err).Code, "cannot save to the trash: %w", err).
-			Hintf("check that %s can be written and has room, or delete with --permanent", sdb.Home.Own(folder))
+		e := store.Explain(err)
+		return store.Errorf(e.Code, "cannot save to the trash: %w", e).Hintf("%s, or delete with --permanent", e.Hint)
 	}
 	if err == nil {
 		_ = os.Chmod(sdb.Home.Own(folder), 0o700) //nolint:gosec // A folder; its files are private whatever its mode.

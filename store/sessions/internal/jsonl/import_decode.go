@@ -21,6 +21,7 @@ import (
 	fastjson "github.com/segmentio/encoding/json"
 
 	"cairn/store"
+	"cairn/store/files"
 	"cairn/store/internal/jsonfault"
 	"cairn/store/sys/textfmt"
 )
@@ -395,12 +396,11 @@ func parentsFirst(entries []Entry) []Entry {
 
 // Spool stores the output of write in a private temporary file, which release deletes.
 func Spool(write func(io.Writer) error) (data *io.SectionReader, release func(), err error) {
-	file, err := os.CreateTemp("", "cairn-import-*")
+	file, release, err := files.CreateTemp(os.TempDir())
 	if err != nil {
 		return nil, nil, err
 	}
-	_ = os.Remove(file.Name()) // on Unix this works at once, so a crash leaves no file behind
-	release = func() { _ = errors.Join(file.Close(), os.Remove(file.Name())) }
+	_ = os.Remove(file.Name()) // on Unix this works at once, so a crash leaves no text behind
 	var size int64
 	if err = write(file); err == nil {
 		size, err = file.Seek(0, io.SeekCurrent)
