@@ -41,7 +41,7 @@ func (r *run) checkLoading(files []memory.File) {
 		}
 	}
 	r.Pass(cut, "%s cuts no file short", agentName)
-	r.Pass(never, "%s loads every file that is meant for it", agentName)
+	r.Pass(never, "%s leaves out no whole file that is meant for it", agentName)
 }
 
 // promptFaults returns the blocks of the agent's prompt, other than the skills, of which it gets less than was written.
