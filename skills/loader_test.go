@@ -244,6 +244,44 @@ func TestCodexListsNamesakesFromEveryRoot(t *testing.T) {
 	}
 }
 
+func TestCodexListsThePlugInsThatAreEnabled(t *testing.T) {
+	const cache, manifest = ".codex/plugins/cache/", "/.codex-plugin/plugin.json"
+	home, user := userHome(t, codex.Agent{}, map[string]string{
+		cache + "shop/two/1.9.0" + manifest:             `{"name":"two"}`,
+		cache + "shop/two/1.9.0/skills/old/SKILL.md":    manifestWith(),
+		cache + "shop/two/1.10.0" + manifest:            `{"name":"two"}`,
+		cache + "shop/two/1.10.0/skills/a/SKILL.md":     manifestWith(),
+		cache + "shop/two/1.10.0/skills/b/SKILL.md":     manifestWith(),
+		cache + "shop/one/local" + manifest:             `{"name":"first","skills":["./more","../../two"]}`,
+		cache + "shop/one/local/more/c/SKILL.md":        manifestWith(),
+		cache + "shop/one/local/skills/d/SKILL.md":      manifestWith(),
+		cache + "shop/one/main" + manifest:              `{}`,
+		cache + "shop/off/local" + manifest:             `{}`,
+		cache + "shop/off/local/skills/e/SKILL.md":      manifestWith(),
+		cache + "shop/bare/local/skills/f/SKILL.md":     manifestWith(),
+		".agents/skills/kit/.claude-plugin/plugin.json": `{"name":"tools"}`,
+		".agents/skills/kit/skills/g/SKILL.md":          manifestWith(),
+		".codex/config.toml": `[plugins]
+"two@shop" = {enabled = true}
+"one@shop" = {}
+"off@shop" = {enabled = false}
+"bare@shop" = {}
+"gone@shop" = {}`,
+	})
+	catalog, _ := loadAll(t, home)
+	_, got, _ := strings.Cut(strings.ReplaceAll(catalog.Index(), store.ResolveSymlinks(user), "~"), "### Skill roots\n")
+	want := "- `r0` = `~/.agents/skills`\n- `r1` = `~/.codex/plugins/cache/shop`\n- `r2` = `~/.codex/plugins/cache/shop/two/1.10.0/skills`\n" +
+		`### Available skills
+- first:c: (file: r1/one/local/more/c/SKILL.md)
+- tools:g: (file: r0/kit/skills/g/SKILL.md)
+- two:a: (file: r2/a/SKILL.md)
+- two:b: (file: r2/b/SKILL.md)
+</skills_instructions>`
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestCodexShortensDescriptionsBeforeItLeavesOutSkills(t *testing.T) {
 	for budget, want := range map[int][]string{
 		20: {"- a: Does it (file: r0/a/SKILL.md)", "- b: Does it (file: r0/b/SKILL.md)"},

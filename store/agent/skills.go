@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 
@@ -41,6 +42,18 @@ type SkillRoot struct {
 	Files    bool   // each Markdown file is a skill by itself, where otherwise a skill is a folder with a SKILL.md
 	ReadsCR  bool   // the agent finds front matter in a file whose lines end in CR alone
 	Plugin   string // the plug-in that it belongs to, for the agent's own use
+}
+
+// PathList is one path or a list of them, as a plug-in's manifest names its folders.
+type PathList []string
+
+// UnmarshalJSON accepts a value of any shape.
+func (p *PathList) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(data, (*[]string)(p)) != nil {
+		*p = make(PathList, 1)
+		_ = json.Unmarshal(data, &(*p)[0]) // any other shape names no folder
+	}
+	return nil
 }
 
 // Skill is a skill as an agent sees it.

@@ -27,18 +27,7 @@ type pluginInstall struct {
 // pluginManifest names a plug-in's further folders, in its plugin.json or in its marketplace's entry.
 type pluginManifest struct {
 	Name             string
-	Skills, Commands pathList
-}
-
-// pathList is one path or a list of them.
-type pathList []string
-
-func (p *pathList) UnmarshalJSON(data []byte) error {
-	if json.Unmarshal(data, (*[]string)(p)) != nil {
-		*p = make(pathList, 1)
-		_ = json.Unmarshal(data, &(*p)[0]) // any other shape names no folder
-	}
-	return nil
+	Skills, Commands agent.PathList
 }
 
 // pluginRoots returns the folders of commands and then of skills of the plug-ins that are installed and enabled.
@@ -70,11 +59,11 @@ func pluginRoots(home store.Home) []agent.SkillRoot {
 		}
 		entry := install.EntryDeclarations
 		if entry.Skills == nil { // an entry that names its skills picks them from a folder that it shares with others
-			entry.Skills = pathList{"skills"}
+			entry.Skills = agent.PathList{"skills"}
 		}
 		commands = append(
 			commands,
-			roots(agent.SkillRoot{Files: true}, slices.Concat(pathList{"commands"}, entry.Commands, manifest.Commands))...)
+			roots(agent.SkillRoot{Files: true}, slices.Concat(agent.PathList{"commands"}, entry.Commands, manifest.Commands))...)
 		skills = append(skills, roots(agent.SkillRoot{Depth: 1}, slices.Concat(entry.Skills, manifest.Skills))...)
 	}
 	return append(commands, skills...)

@@ -29,12 +29,13 @@ const (
 
 // settings is what cairn reads of config.toml.
 type settings struct {
-	Profile      *string        `toml:"profile"` // no longer supported, and ignored in a project
-	DocMaxBytes  uint32         `toml:"project_doc_max_bytes"`
-	DocFallbacks []string       `toml:"project_doc_fallback_filenames"`
-	RootMarkers  []string       `toml:"project_root_markers"`
-	Developer    string         `toml:"developer_instructions"`
-	Features     map[string]any `toml:"features"` // most are booleans, and some are tables
+	Profile      *string                   `toml:"profile"` // no longer supported, and ignored in a project
+	DocMaxBytes  uint32                    `toml:"project_doc_max_bytes"`
+	DocFallbacks []string                  `toml:"project_doc_fallback_filenames"`
+	RootMarkers  []string                  `toml:"project_root_markers"`
+	Developer    string                    `toml:"developer_instructions"`
+	Features     map[string]any            `toml:"features"` // most are booleans, and some are tables
+	Plugins      map[string]map[string]any `toml:"plugins"`  // by NAME@MARKETPLACE
 	Memories     struct {
 		Version string `toml:"version"`
 		Use     bool   `toml:"use_memories"`

@@ -24,11 +24,9 @@ const (
 
 // SkillRoots returns the folders of skills in the order in which Codex numbers them.
 func (Agent) SkillRoots(home store.Home) (roots []agent.SkillRoot) {
-	add := func(scope agent.Scope, elem ...string) {
-		roots = append(roots, agent.SkillRoot{Dir: filepath.Join(elem...), Scope: scope, Depth: maxSkillDepth, SkipDots: true})
-	}
-	dirs, user := readConfig(home).dirs, agent.UserDir(home)
-	for _, dir := range slices.Backward(dirs) {
+	add := func(scope agent.Scope, elem ...string) { roots = append(roots, skillRoot(scope, elem...)) }
+	config, user := readConfig(home), agent.UserDir(home)
+	for _, dir := range slices.Backward(config.dirs) {
 		if !store.SamePath(filepath.Join(dir, dotDir), home.Dir) {
 			add(agent.ProjectScope, dir, dotDir, "skills")
 		}
@@ -41,10 +39,15 @@ func (Agent) SkillRoots(home store.Home) (roots []agent.SkillRoot) {
 	if !home.Sealed {
 		add(agent.ManagedScope, filepath.Dir(systemConfig), "skills")
 	}
-	for _, dir := range dirs {
+	roots = append(roots, pluginRoots(home, config)...)
+	for _, dir := range config.dirs {
 		add(agent.ProjectScope, dir, ".agents", "skills")
 	}
 	return roots
+}
+
+func skillRoot(scope agent.Scope, elem ...string) agent.SkillRoot {
+	return agent.SkillRoot{Dir: filepath.Join(elem...), Scope: scope, Depth: maxSkillDepth, SkipDots: true}
 }
 
 // SkillSettings returns the home's config.toml. A project's own has no say in skills.
@@ -58,10 +61,8 @@ func (Agent) ListSkills(home store.Home, found []agent.Skill) agent.SkillList {
 	if err != nil {
 		list.Warnings.Addf(agent.BadSkillSettings, "Codex cannot use %s (%v); correct it", files.AbbreviateHome(home.Path(configFile)), err)
 	}
-	var roots []string
 	for i := range found {
 		s := &found[i]
-		roots = append(roots, s.Root.Dir)
 		describeSkill(s)
 		if !settings.enables(home, *s) {
 			s.Hide(agent.CauseDisabled, "skills.config in "+files.AbbreviateHome(home.Path(configFile))+" turns it off")
@@ -79,14 +80,18 @@ func (Agent) ListSkills(home store.Home, found []agent.Skill) agent.SkillList {
 			s.Hide("manual only", "skills.include_instructions is false in "+configFile)
 		}
 	}
-	scopes := []agent.Scope{agent.BundledScope, agent.ManagedScope, agent.ProjectScope, agent.PersonalScope}
+	table, config := newRootTable(found), readConfig(home)
+	place := map[agent.Scope]int{agent.BundledScope: -3, agent.ManagedScope: -2, agent.ProjectScope: -1} // the rest are one group
 	slices.SortStableFunc(found, func(a, b agent.Skill) int {
-		return cmp.Or(cmp.Compare(slices.Index(scopes, a.Root.Scope), slices.Index(scopes, b.Root.Scope)), cmp.Compare(a.Name, b.Name),
-			slices.Compare(strings.Split(a.File(), string(filepath.Separator)), strings.Split(b.File(), string(filepath.Separator))))
+		return cmp.Or(cmp.Compare(place[a.Root.Scope], place[b.Root.Scope]), cmp.Compare(a.Name, b.Name), comparePaths(a.File(), b.File()))
 	})
-	config := readConfig(home)
-	writeListing(&list, slices.Compact(roots), settings.budget(), !config.feature("omit_skill_descriptions", true))
+	writeListing(&list, table, settings.budget(), !config.feature("omit_skill_descriptions", true))
 	return list
+}
+
+// comparePaths orders paths folder by folder.
+func comparePaths(a, b string) int {
+	return slices.Compare(strings.Split(a, string(filepath.Separator)), strings.Split(b, string(filepath.Separator)))
 }
 
 // describeSkill sets the name and the description, and hides a skill that Codex fails to load.
@@ -106,10 +111,13 @@ func describeSkill(s *agent.Skill) {
 		why = "Codex does not load a skill whose name is over 64 characters"
 	case s.Linked:
 		why = "Codex follows a link to a skill's folder, but not a SKILL.md that is itself a link"
-	default:
-		return
 	}
-	s.Hide(agent.CauseBroken, why)
+	if why != "" {
+		s.Hide(agent.CauseBroken, why)
+	}
+	if plugin := pluginName(*s); plugin != "" {
+		s.Name = plugin + ":" + s.Name
+	}
 }
 
 // allowsImplicitUse reads the policy beside a skill. A file that is missing or damaged forbids nothing.

@@ -39,11 +39,43 @@ func (e listEntry) line() string {
 // cost counts a token for every four bytes of the line and its line break.
 func (e listEntry) cost() int { return (len(e.line()) + 4) / 4 }
 
+// rootTable is the numbered folders from which the list gives its paths.
+type rootTable struct {
+	dirs      []string
+	perPlugin map[string]int // how many skills each lists
+}
+
+// newRootTable numbers the roots of the skills that are listed, in the order of those skills.
+func newRootTable(skills []agent.Skill) rootTable {
+	t := rootTable{perPlugin: map[string]int{}}
+	skills = slices.DeleteFunc(slices.Clone(skills), func(s agent.Skill) bool { return s.Hidden.Cause != "" })
+	for _, s := range skills {
+		t.perPlugin[s.Root.Plugin]++
+	}
+	for _, s := range skills {
+		if dir := t.dirOf(s); !slices.Contains(t.dirs, dir) {
+			t.dirs = append(t.dirs, dir)
+		}
+	}
+	return t
+}
+
+// dirOf returns a skill's root, except that plug-ins with only one skill share the folder of their marketplace.
+func (t rootTable) dirOf(s agent.Skill) string {
+	if s.Root.Plugin != "" && t.perPlugin[s.Root.Plugin] == 1 {
+		return filepath.Dir(filepath.Dir(s.Root.Plugin))
+	}
+	return s.Root.Dir
+}
+
+// shortPath returns a path such as r0/plan/SKILL.md.
+func (t rootTable) shortPath(s agent.Skill) string {
+	dir := t.dirOf(s)
+	return fmt.Sprintf("r%d%s", slices.Index(t.dirs, dir), filepath.ToSlash(strings.TrimPrefix(s.File(), dir)))
+}
+
 // writeListing sets the text of the list and the line of each skill. Of a budget in tokens, names and paths come first.
-func writeListing(list *agent.SkillList, roots []string, budget int, described bool) {
-	roots = slices.DeleteFunc(roots, func(dir string) bool {
-		return !slices.ContainsFunc(list.Skills, func(s agent.Skill) bool { return s.Root.Dir == dir && s.Hidden.Cause == "" })
-	})
+func writeListing(list *agent.SkillList, roots rootTable, budget int, described bool) {
 	var entries []listEntry
 	omitted := 0
 	for i := range list.Skills {
@@ -51,7 +83,7 @@ func writeListing(list *agent.SkillList, roots []string, budget int, described b
 		if s.Hidden.Cause != "" {
 			continue
 		}
-		e := listEntry{skill: s, file: fmt.Sprintf("r%d/%s", slices.Index(roots, s.Root.Dir), s.Path)}
+		e := listEntry{skill: s, file: roots.shortPath(*s)}
 		if e.cost() > budget {
 			s.Hide(agent.CauseNoRoom, "Codex's list of skills is full")
 			omitted++
@@ -78,7 +110,7 @@ func writeListing(list *agent.SkillList, roots []string, budget int, described b
 		return
 	}
 	var table, lines strings.Builder
-	for i, dir := range roots {
+	for i, dir := range roots.dirs {
 		fmt.Fprintf(&table, "- `r%d` = `%s`\n", i, filepath.ToSlash(store.ResolveSymlinks(dir)))
 	}
 	for _, e := range entries {
