@@ -67,7 +67,7 @@ func New(ctx context.Context, opts Options) *Model {
 	after := func(wait time.Duration, msg tea.Msg) tea.Cmd { return views.Send(delayedMsg{wait, msg}) }
 	run := func(cmd *exec.Cmd, done tea.ExecCallback) tea.Cmd { return views.Send(execMsg{cmd, done}) }
 	m.env = views.Env{
-		Ctx: ctx, Home: opts.Home, Memory: a.Memory(), Sessions: a.Sessions(), Changes: a.Changes(), Finder: a.Finder, Hub: a.Hub,
+		Ctx: ctx, Home: opts.Home, Memory: a.Memory(), Sessions: a.Sessions(), Changes: a.Changes(), Search: a.Search, Hub: a.Hub,
 		Theme: opts.Theme, Now: opts.Now, After: after, Exec: run, Hosts: new(sync.Map),
 	}
 	m.env.All, m.env.Memories = a.AllSessions(), a.Memories()

@@ -62,7 +62,7 @@ func (m *Model) offerSwitch(d destinations) tea.Cmd {
 		offer(app.Label(p, d.profiles), files.AbbreviateHome(p.Path), open, views.Switch{Home: app.Reopen(here, p), Start: tab})
 	}
 	if len(d.profiles) > 1 {
-		offer(allAgents, "search every conversation", m.opts.All, views.Switch{Home: here, All: true, Start: views.Goto{Tab: views.Sessions}})
+		offer(allAgents, "search them all at once", m.opts.All, views.Switch{Home: here, All: true, Start: views.Goto{Tab: views.Sessions}})
 	}
 	inProject := func(dir string) views.Switch {
 		to := here

@@ -93,6 +93,20 @@ func TestAllAgentsReadsAndResumesEachRowInItsOwnHome(t *testing.T) {
 	}
 }
 
+func TestSearchingEverythingCoversAllAgents(t *testing.T) {
+	home := twoProfiles(t, "")
+	storetest.Write(t, home.Path("profiles", "work", "memories", "MEMORY.md"), "The plan is in the red folder")
+	find := func(text string) *uitest.Screen {
+		return uitest.Start(t, ui.Options{Home: home, All: true}).Press("ctrl+k").Type(text)
+	}
+	find("plan").Shows("All agents", "3 results", "Hermes · work · memory", "Hermes · default · sessions")
+	find("zebra").Shows("Nothing found in any home")
+	find("garden").Press("enter").Shows("Plan my garden").Hides("1 result")
+	follow(t, find("invoice").Press("enter")).Shows("All agents", "Plan my invoice")
+	follow(t, find("red folder").Press("enter")).Shows("Hermes · work", "MEMORY.md", "red folder")
+	uitest.Start(t, ui.Options{Home: home}).Press("ctrl+k").Type("plan").Shows("1 result")
+}
+
 func TestADamagedHomeLeavesTheOthersListed(t *testing.T) {
 	home := twoProfiles(t, "")
 	storetest.Write(t, home.Path("state.db"), "not a database, though long enough to be taken for one")

@@ -83,11 +83,12 @@ type Env struct {
 	Memory   *memory.Store
 	Sessions *sessions.DB
 	Changes  *changes.Log
-	Finder   func() *search.Finder // a new one, since it caches what it has read
 	Hub      func() *hub.Hub
 
 	// All is what the Sessions tab lists and searches: Sessions alone, or the conversations of every home.
 	All multi.Set
+	// Search returns a search of every layer of those homes; a new one, since it caches what it has read.
+	Search func() search.Across
 	// Memories has the memory of each of those homes, by its folder.
 	Memories map[string]*memory.Store
 

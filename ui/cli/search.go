@@ -130,7 +130,7 @@ func (c env) rebuildIndex(ctx context.Context, finder *search.Finder) error {
 
 func (c env) showFound(ctx context.Context, q search.Query) error {
 	q.Progress = c.out.Progress("Indexing")
-	found, err := c.app.Find(ctx, q)
+	found, err := c.app.Search().Find(ctx, q)
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"context"
 	"path/filepath"
 	"slices"
 
@@ -78,16 +77,9 @@ func (a *App) Memories() map[string]*memory.Store {
 	return memories
 }
 
-// Find searches every layer of the homes that the options ask for.
-func (a *App) Find(ctx context.Context, q search.Query) (search.Results, error) {
-	if !a.Across() {
-		return a.Finder().Find(ctx, q)
-	}
-	finders := map[string]*search.Finder{}
-	for _, m := range a.AllSessions() {
-		finders[m.Home] = a.Of(m.Origin).Finder()
-	}
-	return search.Across(ctx, a.AllSessions(), finders, q)
+// Search returns a search, with an empty cache, of every layer of the homes that the options ask for.
+func (a *App) Search() search.Across {
+	return search.NewAcross(a.AllSessions(), func(m multi.Member) *search.Finder { return a.Of(m.Origin).Finder() })
 }
 
 // Reopen returns the home of a profile, with the project and the restrictions of from.

@@ -21,6 +21,9 @@ func foundBy(backend string) string {
 	return strings.ReplaceAll(themes.Line(backend), search.KeywordBackend, "your words")
 }
 
+// SpansHomes marks the page as a [views.Spanning].
+func (*page) SpansHomes() {}
+
 func (p *page) layout() {
 	p.List.Resize(len(p.results()), max((p.Rows()-len(p.warnings()))/rowHeight, 1))
 	r, ok := p.selected()
@@ -65,7 +68,11 @@ func (p *page) empty() string {
 	for _, warning := range p.found.Warnings {
 		paragraphs = append(paragraphs, themes.Line(warning))
 	}
-	return p.Empty("Nothing found in "+cmp.Or(string(p.layer), "this home"), paragraphs...)
+	scope := "this home"
+	if p.env.All.Merged() {
+		scope = "any home"
+	}
+	return p.Empty("Nothing found in "+cmp.Or(string(p.layer), scope), paragraphs...)
 }
 
 // header draws the query, and beside it the layer, the progress of indexing and the modes.
@@ -111,7 +118,8 @@ func (p *page) row(index int, selected bool) []string {
 	text = widget.Highlight(theme.Muted.Render(text), p.found.Matcher.Ranges(text), theme.Match)
 	title := themes.Line(r.Title)
 	title = widget.Highlight(title, p.found.Matcher.Ranges(title), theme.Match)
-	return []string{widget.Row(theme, selected, title, theme.Muted.Render(string(r.Layer)), width), widget.Cut("    "+text, width)}
+	where := widget.Dotted(themes.Line(r.Label), string(r.Layer))
+	return []string{widget.Row(theme, selected, title, theme.Muted.Render(where), width), widget.Cut("    "+text, width)}
 }
 
 // excerpt cuts the start of a line if its first match would otherwise not be visible.

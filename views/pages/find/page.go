@@ -23,7 +23,7 @@ const (
 type page struct {
 	widget.Browser
 	env    views.Env
-	finder *search.Finder
+	finder search.Across
 	ctx    context.Context // ends when the page closes
 	stop   context.CancelFunc
 
@@ -46,7 +46,7 @@ type redraw struct{ page *page }
 
 // New returns the page, with an empty query. It builds no index until a mode needs one.
 func New(env views.Env) views.View {
-	p := &page{env: env, finder: env.Finder(), mode: search.Keyword, field: widget.NewField(env.Theme, "/ ", "search everything")}
+	p := &page{env: env, finder: env.Search(), mode: search.Keyword, field: widget.NewField(env.Theme, "/ ", "search everything")}
 	p.Browser = widget.NewBrowser(env.Theme, p.layout)
 	p.layers = append(slices.DeleteFunc(search.Layers(), func(l search.Layer) bool { return !p.finder.Has(l) }), "")
 	p.ctx, p.stop = context.WithCancel(env.Ctx)
@@ -110,8 +110,7 @@ func (p *page) index() tea.Cmd {
 	}
 	p.indexing = true
 	return tea.Batch(p.env.After(redrawTime, redraw{p}), func() tea.Msg {
-		// The search that follows hits the same error, and reports it.
-		_, _ = p.finder.Index(p.ctx, p.progress.Report)
+		p.finder.Index(p.ctx, p.progress.Report)
 		return views.Callback{Page: p, Run: func() tea.Cmd {
 			p.indexing, p.indexed = false, true
 			return p.search()
@@ -177,7 +176,7 @@ func (p *page) open() tea.Cmd {
 	case r.Layer == search.Memory && (r.Ref == string(memory.Identity) || r.Ref == string(memory.Scratchpad)):
 		to.Tab, to.Passage = views.Memory, r.Text
 	case r.Layer == search.Memory:
-		to.Tab, to.Ref = views.Memory, r.Text
+		to.Tab, to.Ref, to.Target = views.Memory, r.Text, memory.Target(r.Ref)
 	case r.Layer == search.Daily:
 		to.Tab, to.Ref, to.Passage = views.Memory, "daily/"+r.Ref, r.Text
 	case r.Layer == search.Engrams:
@@ -189,6 +188,9 @@ func (p *page) open() tea.Cmd {
 	default: // no tab shows Sero's transcripts
 		p.Inside = true
 		return nil
+	}
+	if home := p.env.For(r.Origin).Home; home.Dir != p.env.Home.Dir {
+		return views.Send(views.Switch{Home: home, Start: to, All: true})
 	}
 	return tea.Batch(p.close(), views.Send(to))
 }
