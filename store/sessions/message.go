@@ -9,6 +9,7 @@ import (
 
 	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
+	"cairn/store/sys/plainjson"
 )
 
 // The roles of messages. A store may hold others.
@@ -64,7 +65,7 @@ func (m Message) MarshalJSON() ([]byte, error) {
 	if m.ToolCalls == nil {
 		m.ToolCalls = []ToolCall{}
 	}
-	return conv.Marshal(struct {
+	return plainjson.Marshal(struct {
 		fields
 		ToolName db.Text `json:"tool_name"`
 	}{fields(m), db.Text(m.ToolName)})

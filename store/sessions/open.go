@@ -13,6 +13,7 @@ import (
 	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
 	"cairn/store/sessions/internal/procs"
+	"cairn/store/sys/plainjson"
 )
 
 // OpenState says whether an agent has a conversation open now. A missing end time does not show
@@ -31,7 +32,7 @@ func (s OpenState) MarshalJSON() ([]byte, error) {
 	if s != OpenYes && s != OpenNo {
 		return []byte("null"), nil
 	}
-	return conv.Marshal(s == OpenYes)
+	return plainjson.Marshal(s == OpenYes)
 }
 
 // Warning describes a conversation that is or may be open, and is otherwise empty.

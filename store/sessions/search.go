@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"cairn/store/sessions/internal/chain"
-	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
 	"cairn/store/sessions/internal/fts"
+	"cairn/store/sys/plainjson"
 	"cairn/store/sys/textfmt"
 )
 
@@ -38,7 +38,7 @@ const TitleMatch = "title"
 // MarshalJSON writes a missing title as null.
 func (h Hit) MarshalJSON() ([]byte, error) {
 	type fields Hit
-	return conv.Marshal(struct {
+	return plainjson.Marshal(struct {
 		fields
 		Title db.Text `json:"title"`
 	}{fields(h), db.Text(h.Title)})

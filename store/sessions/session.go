@@ -14,6 +14,7 @@ import (
 	"cairn/store/sessions/internal/chain"
 	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
+	"cairn/store/sys/plainjson"
 	"cairn/store/sys/textfmt"
 )
 
@@ -80,7 +81,7 @@ func (s Session) Mention() string {
 // MarshalJSON writes a missing title, model or project as null.
 func (s Session) MarshalJSON() ([]byte, error) {
 	type fields Session
-	return conv.Marshal(struct {
+	return plainjson.Marshal(struct {
 		ID    string  `json:"id"`
 		Title db.Text `json:"title"`
 		Model db.Text `json:"model"`

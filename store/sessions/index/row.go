@@ -16,6 +16,7 @@ import (
 
 	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/fts"
+	"cairn/store/sys/plainjson"
 	"cairn/store/transcript"
 )
 
@@ -129,7 +130,7 @@ func newRow(m masked, p *packer) row {
 	}
 	var list []byte
 	if len(calls) > 0 {
-		list, _ = conv.Marshal(calls) // strings always encode
+		list, _ = plainjson.Marshal(calls) // strings always encode
 	}
 	r.block, r.start = p.add(m.Text, string(list), m.Reasoning)
 	r.contentSize, r.callsSize, r.reasoningSize = len(m.Text), len(list), len(m.Reasoning)

@@ -15,13 +15,9 @@ import (
 // PartsPrefix begins content that is a JSON list of text and media parts.
 const PartsPrefix = "\x00json:"
 
-// Marshal is json.Marshal, but leaves the escaping of HTML to the caller's encoder.
-func Marshal(v any) ([]byte, error) { return plainjson.Marshal(v) }
-
 // QuoteASCII returns s as a JSON string in which everything beyond ASCII is escaped.
 func QuoteASCII(s string) string {
-	quoted, _ := Marshal(s) // a string always encodes
-	return pyjson.ASCII(string(quoted))
+	return pyjson.ASCII(plainjson.Quote(s))
 }
 
 // Seconds returns t as the store keeps it. The driver would write a time.Time as text.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"cairn/store/sessions/internal/conv"
+	"cairn/store/sys/plainjson"
 )
 
 // Tx is a transaction on the store. Its query methods accept the {alias.column} form of [Schema.Adapt]. They always
@@ -149,7 +149,7 @@ func (t Text) MarshalJSON() ([]byte, error) {
 	if t == "" {
 		return []byte("null"), nil
 	}
-	return conv.Marshal(string(t))
+	return plainjson.Marshal(string(t))
 }
 
 // Integer scans a number, and anything else as 0.

@@ -16,6 +16,7 @@ import (
 	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
 	"cairn/store/sessions/internal/trigram"
+	"cairn/store/sys/plainjson"
 )
 
 // Exporter writes one export. It writes only between transactions, so that a slow consumer cannot make the write-ahead
@@ -191,7 +192,7 @@ func (e *Exporter) WriteSession(ctx context.Context, id string) error {
 		e.Print("]")
 	}
 	h.meta.Masked = e.Result.Masked - maskedBefore
-	meta, err := conv.Marshal(h.meta)
+	meta, err := plainjson.Marshal(h.meta)
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ import (
 	"cairn/store/sessions/internal/conv"
 	"cairn/store/sessions/internal/db"
 	"cairn/store/sys/lazy"
+	"cairn/store/sys/plainjson"
 	"cairn/store/sys/textfmt"
 )
 
@@ -72,8 +73,7 @@ func quoteJSON(s string) string {
 	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
 		return `"` + s + `"`
 	}
-	quoted, _ := conv.Marshal(s) // a string always encodes
-	return escapeC1(string(quoted))
+	return escapeC1(plainjson.Quote(s))
 }
 
 var c1Control = lazy.Regexp(`[\x{80}-\x{9f}]`)
