@@ -1,16 +1,12 @@
 package interop
 
 import (
-	"bytes"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
-
-	"github.com/creack/pty"
 
 	"cairn/store/storetest"
 )
@@ -73,33 +69,6 @@ func (r *codexRig) wantSent(what, text string) {
 	}
 }
 
-// converse starts cmd on a terminal, types a prompt once the screen shows before, and waits for the reply.
-func (r *codexRig) converse(cmd *exec.Cmd, before, prompt, reply string) {
-	r.t.Helper()
-	screen, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 40, Cols: 120})
-	must(r.t, err)
-	defer func() {
-		_ = screen.Close() // which hangs up on Codex
-		_ = cmd.Process.Kill()
-		_ = cmd.Wait()
-	}()
-	await := func(text string) {
-		var shown []byte
-		for part := make([]byte, 4096); !bytes.Contains(shown, []byte(text)); {
-			n, err := screen.Read(part)
-			if shown = append(shown, part[:n]...); err != nil {
-				r.t.Fatalf("Codex ended without showing %q: %v\n%q", text, err, shown[max(len(shown)-4000, 0):])
-			}
-		}
-	}
-	r.model.say(reply)
-	await("\x1b[?2004h") // Codex has the terminal
-	await(before)
-	_, err = screen.WriteString("\x1b[200~" + prompt + "\x1b[201~\r")
-	must(r.t, err)
-	await(reply)
-}
-
 func TestCodexRemembersAndResumes(t *testing.T) {
 	if !isolated(t, "CODEX_BINARY") {
 		return
@@ -144,6 +113,7 @@ func TestCodexRemembersAndResumes(t *testing.T) {
 
 	resume := r.command(os.Getenv("CAIRN_BINARY"), "--resume", id, "--exec")
 	resume.Dir = r.home
+	r.model.say("Resumed.")
 	r.converse(resume, "Noted.", "And the saffron?", "Resumed.")
 	wire := r.model.wire()
 	if !strings.Contains(wire, "marzipan") || !strings.Contains(wire, "port is 5434") || strings.Contains(wire, "<cwd>"+r.home+"</cwd>") {

@@ -15,6 +15,7 @@ const openClawConfig = `{
   // JSON5
   models: {providers: {mock: {baseUrl: %q, apiKey: "made-up", api: "anthropic-messages", models: [{id: "mock-1", name: "mock"}]}}},
   agents: {defaults: {model: {primary: "mock/mock-1"}, skipBootstrap: true, bootstrapMaxChars: 3000}},
+  gateway: {mode: "local", auth: {mode: "token", token: "made-up"}},
 }
 `
 
@@ -88,10 +89,9 @@ func TestOpenClawSharesItsHomeWithCairn(t *testing.T) {
 		t.Errorf("the context lists %d skills, and OpenClaw sent %d:\n%s", got, sent, wire)
 	}
 
-	if r.cairn(&result, "--resume", id); !strings.Contains(fmt.Sprint(result), key) {
-		t.Errorf("the command that resumes lacks the key: %v", result)
-	}
-	ask(key, "And the saffron?", "Resumed.")
+	r.await(r.onTerminal(r.command(filepath.Join(r.path, "openclaw"), "gateway", "run")), "ready")
+	model.say("Resumed.")
+	r.converse(r.command(os.Getenv("CAIRN_BINARY"), "--resume", id, "--exec"), "Noted.", "And the saffron?", "Resumed.")
 	if !strings.Contains(model.wire(), "marzipan") || sessionOf("saffron") != id {
 		t.Errorf("the conversation did not go on:\n%s", model.wire())
 	}
