@@ -24,6 +24,7 @@ type checkpoint struct {
 
 	Project, Model, Origin, ForkOf, SubagentOf string
 	HasPrompt, Warmup                          bool
+	AfterCommand                               bool // the last user row was a built-in command
 
 	Reply       uint64 // the hash of the latest reply's id
 	ReplyRow    int32
@@ -52,6 +53,7 @@ type parser struct {
 	emit     func(transcript.Message) error
 	emitted  bool                 // during this call of Parse
 	held     []transcript.Message // a reply that may have more rows, or messages that may prove to be copies
+	command  string               // that built-in command, if this call of Parse read it
 	row      row
 	at       int32 // the number of row in Tree
 	offset   int64 // of row in the file
@@ -89,7 +91,7 @@ func (p *parser) read(ctx context.Context, path string) (err error) {
 func (p *parser) conversation(ctx context.Context, path string) (transcript.Conversation, error) {
 	c := transcript.Conversation{
 		Project: p.Project, Model: p.Model, Origin: p.Origin, ForkOf: p.ForkOf,
-		Hidden: !p.HasPrompt, Usage: addUsage(p.Usage, p.ReplyUsage), Undone: p.Tree.undone(),
+		Hidden: !p.HasPrompt && !p.HasOwnReply, Usage: addUsage(p.Usage, p.ReplyUsage), Undone: p.Tree.undone(),
 	}
 	if p.subagent {
 		var meta struct{ Description string }
@@ -113,6 +115,9 @@ func (p *parser) line(line []byte, offset int64) error {
 	}
 	if p.offset = offset; !r.uuid.IsString() {
 		p.Recorded.noteTitle(r.kind, line, offset)
+		if r.kind.Is("relocated") { // by /cd, or on leaving a worktree
+			p.Project = cmp.Or(transcript.Value(line).Get("relocatedCwd").Text(), p.Project)
+		}
 		return nil
 	}
 	var repeated bool
@@ -130,6 +135,11 @@ func (p *parser) line(line []byte, offset int64) error {
 		return p.user()
 	case r.kind.Is("attachment"):
 		return p.attachment()
+	case r.kind.Is("system"):
+		launch := transcript.Value(element(r.content.Text(), "forked-skill-launch"))
+		if name := launch.Get("skillName").Text(); name != "" {
+			return p.addText(transcript.Notice, "Started the skill "+name+" in a subagent", name)
+		}
 	}
 	return nil
 }

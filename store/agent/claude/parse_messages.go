@@ -2,6 +2,7 @@ package claude
 
 import (
 	"cmp"
+	"html"
 	"slices"
 	"strings"
 	"time"
@@ -65,8 +66,12 @@ func (p *parser) addText(role transcript.Role, text string, skills ...string) er
 func (p *parser) user() error {
 	r := &p.row
 	content := r.message.Get("content")
-	if answered, err := p.results(content); answered || r.meta {
+	if answered, err := p.results(content); answered {
 		return err
+	}
+	if r.meta {
+		p.Recorded.noteMove(content, p.offset)
+		return nil
 	}
 	if r.summary {
 		return p.addText(transcript.Summary, summaryText(contentText(content)))
@@ -75,17 +80,23 @@ func (p *parser) user() error {
 	starts := func(prefixes ...string) bool {
 		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 	}
+	afterCommand := p.AfterCommand
+	p.AfterCommand = starts("<command-name>")
 	switch {
 	case !fromPerson(r.origin) || r.promptSource.Is("system"):
 		return p.addText(transcript.Notice, element(text, "summary"))
 	case starts("<command-message>") && element(text, "command-name") != "":
-		name := strings.TrimPrefix(element(text, "command-name"), "/")
-		return p.addText(transcript.Person, join("/"+name, " ", typedText(element(text, "command-args"))), name)
-	case starts("<command-name>/plan<") && !slices.Contains([]string{"", "open"}, element(text, "command-args")):
-		// This built-in command sends its arguments as a prompt, and no other row holds them.
-		return p.addText(transcript.Person, "/plan "+typedText(element(text, "command-args")))
+		return p.addText(transcript.Person, commandText(text), strings.TrimPrefix(element(text, "command-name"), "/"))
+	case afterCommand && starts("<local-command-stdout>") && r.turnOrigin.Is("human"):
+		// A built-in command that begins a turn, as /plan and /goal can, is a prompt. Only its output says so.
+		if p.command == "" {
+			return transcript.ErrRewritten
+		}
+		return p.addText(transcript.Person, p.command)
 	case r.promptSource.IsString() && !strings.Contains(text, "</"): // a prompt that only begins like one of those below
 		return p.addText(transcript.Person, typedText(text))
+	case starts("<command-name>"):
+		p.command = commandText(text)
 	case starts("<task-notification>"):
 		return p.addText(transcript.Notice, element(text, "summary"))
 	case starts("[Request interrupted by user"):
@@ -95,18 +106,20 @@ func (p *parser) user() error {
 	case starts("<bash-stdout>", "<bash-stderr>"):
 		output := join(element(text, "bash-stdout"), "\n", element(text, "bash-stderr"))
 		if output = terminalCode().ReplaceAllString(output, ""); output != "" {
-			return p.add(transcript.Message{Role: transcript.Tool, ToolName: "Bash", Text: output})
+			return p.add(transcript.Message{Role: transcript.Tool, ToolName: "Bash", Text: html.UnescapeString(output)})
 		}
 	case starts("<user-memory-input>"): // old versions saved a line that began with # to memory
 		return p.addText(transcript.Person, "# "+element(text, "user-memory-input"))
-	case !starts("<command-name>", "<local-command-", "<teammate-message"):
+	case !starts("<local-command-", "<teammate-message"):
 		return p.addText(transcript.Person, typedText(withoutInjected(text)))
 	}
 	return nil
 }
 
-// results adds a message for each result of a call in content, and reports whether there is any.
+// results adds a message for each result of a call in content, and for what the person typed with it. It reports
+// whether there is any.
 func (p *parser) results(content transcript.Value) (found bool, err error) {
+	var last transcript.Message
 	for block := range content.Items() {
 		var kind, id, output transcript.Value
 		m := transcript.Message{Role: transcript.Tool}
@@ -139,8 +152,14 @@ func (p *parser) results(content transcript.Value) (found bool, err error) {
 		if err := p.add(m); err != nil {
 			return true, err
 		}
+		last = m
 	}
-	return found, nil
+	if found {
+		if typed := p.row.typedInDialog(last); typed != "" {
+			err = p.add(transcript.Message{Role: transcript.Person, Text: typed, Inherited: last.Inherited})
+		}
+	}
+	return found, err
 }
 
 // takeReport makes m, the result of a subagent's call, the report alone, and a copy of the reply in the subagent's file.

@@ -118,13 +118,13 @@ var transcripts = []struct {
 		"only what was typed is the person's",
 		user("a", "", "Hello") + user("b", "a", "Body of a skill", `"isMeta":true`) +
 			user("c", "b", "<command-name>/model</command-name>") + user("d", "c", "<local-command-stdout>Set</local-command-stdout>") +
-			user("e", "d", "<bash-input>ls</bash-input>") + user("f", "e", "<bash-stdout>a.go</bash-stdout><bash-stderr></bash-stderr>") +
+			user("e", "d", "<bash-input>ls</bash-input>") + user("f", "e", "<bash-stdout>a&amp;b.go</bash-stdout><bash-stderr></bash-stderr>") +
 			user("g", "f", "<task-notification><summary>Audit done</summary></task-notification>") +
 			user("h", "g", "From a peer", `"origin":{"kind":"peer"}`) + user("i", "h", "[Request interrupted by user for tool use]") +
 			user("j", "i", "<bash-input> is a tag", `"promptSource":"sdk"`) +
 			`{"type":"api-request-blob","message":{"role":"user","content":"Hello"}}` + "\n" +
 			`{"message":{"role":"user","content":"Hello"},"type":"queue-operation"}` + "\n",
-		[]string{"user: Hello", "notice: ! ls", "tool: Bash a.go", "notice: Audit done", "notice: Interrupted", "user: <bash-input> is a tag"},
+		[]string{"user: Hello", "notice: ! ls", "tool: Bash a&b.go", "notice: Audit done", "notice: Interrupted", "user: <bash-input> is a tag"},
 	},
 	{
 		"queued prompts, skills, pastes and pictures",
@@ -134,7 +134,9 @@ var transcripts = []struct {
 			user("d", "c", "See\n<pasted_content id=\"1\">log</pasted_content id=\"1\">\n") +
 			row("user", "e", "d", `"message":{"content":[`+text("<ide_opened_file>x</ide_opened_file>")+`,`+text("What?")+`,{"type":"image"}]}`) +
 			reply("f", "e", "m", call("1", "Skill", `{"skill":"ship"}`)) +
-			user("g", "f", "<command-name>/plan</command-name><command-args>a shop</command-args>"),
+			user("g", "f", "<command-name>/plan</command-name><command-args>a shop</command-args>") +
+			user("h", "g", "<local-command-stdout>Turned on plan mode</local-command-stdout>", `"turnOrigin":"human"`) +
+			row("system", "i", "h", `"content":"<forked-skill-launch>{\"skillName\":\"audit\"}</forked-skill-launch>"`),
 		[]string{
 			"user: /ship v2 $ship",
 			"user: And this",
@@ -142,6 +144,23 @@ var transcripts = []struct {
 			"user: What?\n[image]",
 			"assistant:  +Skill $ship",
 			"user: /plan a shop",
+			"notice: Started the skill audit in a subagent $audit",
+		},
+	},
+	{
+		"words typed in a dialog, but not the options that were picked",
+		reply("a", "", "m", call("1", "Bash", "{}")+","+call("2", "Bash", "{}")+","+call("3", "ToolSearch", "{}")+","+call("4", "AskUserQuestion", "{}")) +
+			row("user", "b", "a", `"message":{"content":[{"type":"tool_result","tool_use_id":"1","is_error":true,`+
+				`"content":"The user doesn't want to proceed. To tell you how to proceed, the user said:\nUse make"}]}`) +
+			row("user", "c", "b", `"permissionDecision":{"source":"user_temporary"},`+
+				`"message":{"content":[{"type":"tool_result","tool_use_id":"2","content":"ok"},{"type":"image"},`+text("Then test")+`]}`) +
+			row("user", "d", "c", `"message":{"content":[{"type":"tool_result","tool_use_id":"3","content":"ok"},`+text("Tool loaded.")+`]}`) +
+			result("e", "d", "4", "Answered", `"toolUseResult":{"questions":[{"options":[{"label":"Yes, now"},{"label":"No"}]}],`+
+				`"answers":{"A?":"Yes, now","B?":"No, ask me, later"},"annotations":{"A?":{"notes":"Gently"}}}`),
+		[]string{
+			"assistant:  +Bash +Bash +ToolSearch +AskUserQuestion",
+			"tool: Bash The user doesn't want to proceed. To tell you how to proceed, the user said:\nUse make", "user: Use make",
+			"tool: Bash ok", "user: Then test", "tool: ToolSearch ok", "tool: AskUserQuestion Answered", "user: ask me, later\nGently",
 		},
 	},
 	{
@@ -491,5 +510,22 @@ func BenchmarkParse(b *testing.B) {
 		if b.SetBytes(size); err != nil {
 			b.Fatal(err)
 		}
+	}
+}
+
+func TestASessionThatMovedBelongsToItsNewFolder(t *testing.T) {
+	const preface = "Codebase and user instructions are shown below. Be sure to adhere to these instructions. " +
+		"IMPORTANT: These instructions OVERRIDE any default behavior and you MUST follow them exactly as written."
+	p := parse(t, user("a", "", "Hello")+`{"type":"relocated","relocatedCwd":"/src/other"}`+"\n"+
+		user("b", "a", "<system-reminder>Moved</system-reminder>\n\n"+preface+"\n\nContents of /src/other/CLAUDE.md:\n\nUse tabs", `"isMeta":true`))
+	if p.Project != "/src/other" || !strings.Contains(p.Prompt, "Use tabs") || strings.Contains(p.Prompt, "Moved") {
+		t.Errorf("the project is %s, and the prompt %q", p.Project, p.Prompt)
+	}
+}
+
+func TestASessionWithAReplyIsNeverHidden(t *testing.T) {
+	ran := user("a", "", "<bash-input>ls</bash-input>")
+	if !parse(t, ran).Hidden || parse(t, ran+reply("b", "a", "m", text("It is empty"))).Hidden {
+		t.Error("want the session hidden until the model replies")
 	}
 }

@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -51,6 +52,13 @@ func (r *recorded) notePrompt(kind, attachment transcript.Value, offset int64) {
 	}
 }
 
+// noteMove notes a message with the instructions of a folder to which the session has moved.
+func (r *recorded) noteMove(content transcript.Value, offset int64) {
+	if bytes.Contains(content, []byte(instructionsPreface)) {
+		r.Instructions = append(r.Instructions, offset)
+	}
+}
+
 // read fills in the title and the prompt of c.
 func (r *recorded) read(ctx context.Context, path string, rows *tree, c *transcript.Conversation) error {
 	file, err := files.Open(path, os.O_RDONLY, 0)
@@ -82,8 +90,11 @@ func (r *recorded) read(ctx context.Context, path string, rows *tree, c *transcr
 	return err
 }
 
-// sentText returns what the model was sent for an attachment. Where that is not recorded, it is made from the attachment.
+// sentText returns what the model was sent for a row. Where that is not recorded, it is made from the row's attachment.
 func sentText(line transcript.Value) (text string) {
+	if _, moved, ok := strings.Cut(contentText(line.Get("message", "content")), instructionsPreface); ok {
+		return reminderOpen + instructionsPreface + strings.TrimRight(moved, "\n") + reminderClose
+	}
 	for message := range line.Get("rendered").Items() {
 		content := message.Get("content")
 		text = join(text, "\n\n", content.Text())

@@ -11,6 +11,7 @@ import (
 type row struct {
 	kind, uuid, parent, logicalParent, timestamp, cwd, entrypoint, sessionID transcript.Value
 	message, attachment, result, origin, promptSource                        transcript.Value
+	content, turnOrigin, decision                                            transcript.Value
 	requestID, requestSession, forkedFrom                                    transcript.Value
 	sidechain, meta, summary, apiError, partial                              bool
 }
@@ -61,6 +62,12 @@ func (r *row) decode(line transcript.Value) bool {
 			r.origin = value
 		case "promptSource":
 			r.promptSource = value
+		case "content":
+			r.content = value
+		case "turnOrigin":
+			r.turnOrigin = value
+		case "permissionDecision":
+			r.decision = value
 		case "requestId", "requestRef":
 			r.requestID = value
 		case "requestSessionId":

@@ -78,6 +78,11 @@ func typedText(text string) string {
 	return strings.TrimSpace(removeBetween(removeBetween(text, "<pasted_content id=", ">"), "</pasted_content", ">"))
 }
 
+// commandText returns a slash command as it was typed.
+func commandText(text string) string {
+	return join("/"+strings.TrimPrefix(element(text, "command-name"), "/"), " ", typedText(element(text, "command-args")))
+}
+
 // outputText returns a tool's output without the reminders that are added for the model, or the tags around it.
 func outputText(content transcript.Value) string {
 	text := removeBetween(contentText(content), "<system-reminder>", "</system-reminder>")
