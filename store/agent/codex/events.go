@@ -81,6 +81,9 @@ func (p *parser) item(item transcript.Value) {
 		}
 		p.prompt(typedPart(textOf(item.Get("content"), "\n")), skills)
 	case "AgentMessage":
+		if at := p.openCall(id); at >= 0 { // it was sent through a tool
+			p.Calls[at].Shown = true
+		}
 		p.reply(textOf(item.Get("content"), ""))
 	case "Plan":
 		p.reply(item.Get("text").Text())
@@ -121,8 +124,15 @@ func (p *parser) prompt(text string, skills []string) {
 	p.add(transcript.Message{Role: transcript.Person, Text: text, Skills: skills})
 }
 
-// typedPart removes the open files and selection that an editor puts before a prompt.
+// typedPart removes the open files and selection that an editor puts before a prompt, or the form around an answer.
 func typedPart(prompt string) string {
+	if form, ok := strings.CutPrefix(prompt, "<send_user_message_question_reply>\n"); ok {
+		var answers []string
+		for reply := range transcript.Value(form).Items() {
+			answers = append(answers, reply.Get("answer").Text())
+		}
+		return cmp.Or(strings.Join(answers, "\n"), prompt)
+	}
 	if before, typed, ok := strings.Cut(prompt, "\n## My request for Codex:"); ok && strings.HasPrefix(strings.TrimSpace(before), "# ") {
 		return strings.TrimSpace(typed)
 	}
@@ -248,7 +258,8 @@ func (p *parser) recordedPrompt() string {
 	return strings.Join(parts, "\n\n")
 }
 
-// injected looks in a message to the model for what no event tells: the prompt, a skill named in plain text, a legacy ! command.
+// injected looks in a message to the model for what no event tells: the prompt, a goal, a skill named in plain text, a
+// legacy ! command.
 func (p *parser) injected(message transcript.Value) {
 	for part := range p.Prompt {
 		if !p.Past && promptPart(message, part) != "" {
@@ -265,6 +276,11 @@ func (p *parser) injected(message transcript.Value) {
 			name, _ := between(head, "<name>", "</name>")
 			if _, path, ok := strings.Cut(head, "<path>"); ok && !slices.Contains(p.Skills, path) {
 				p.add(transcript.Message{Role: transcript.Notice, Text: "Loaded the skill " + name, Skills: []string{path}})
+			}
+		case strings.HasPrefix(text, `<codex_internal_context source="user_goal">`):
+			if _, rest, ok := strings.Cut(text, "\nUser set the goal: "); ok {
+				quoted, _, _ := strings.Cut(rest, "\n")
+				p.prompt("/goal "+transcript.Value(quoted).Text(), nil)
 			}
 		case strings.HasPrefix(text, "<user_shell_command>\n<command>"):
 			command, result, _ := strings.Cut(text, "\n</command>")

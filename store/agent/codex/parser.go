@@ -162,7 +162,7 @@ func (p *parser) send(m transcript.Message) {
 	switch {
 	case p.Past:
 		p.undo(p.Count, p.Count+1)
-	case m.Role == transcript.Person:
+	case m.Role == transcript.Person && p.record.kind.Is("event_msg"): // a note or a goal begins no turn
 		p.Turns = append(p.Turns, p.Count)
 	}
 	if m.Role == transcript.Person && (s.subagent || p.Review) && !asWritten {

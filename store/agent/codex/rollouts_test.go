@@ -218,6 +218,19 @@ var threadCases = map[string]struct {
 			"tool: $ pwd\n/work", "assistant: done",
 		},
 	},
+	"goals, answers and notes": {
+		files: map[string]string{file("t"): jsonl(0, meta("t", ""),
+			sent("user", "<codex_internal_context source=\"user_goal\">\nUser set the goal: \"ship \\\"it\\\"\"\nUser set goal status: \"active\".\n"),
+			`response_item {"type":"function_call_output","id":"f","name":"goal_objective","output":"ship it"}`,
+			call("a", "send_message_to_user_async", `{"message":"Host?"}`),
+			item("AgentMessage", `,"id":"a","content":[{"type":"Text","text":"Host?"}]`), output("a", "{}"),
+			asks("<send_user_message_question_reply>\n[{\"answer\":\"db1\",\"question\":\"Host?\"}]\n</send_user_message_question_reply>"),
+			call("b", "request_user_input", "{}"), output("b", `{"answers":{"q":{"answers":["pg","user_note: v16"]}}}`))},
+		want: []string{
+			`user: /goal ship "it"`, "assistant: Host?", "user: db1", "assistant: request_user_input {}",
+			`tool: {"answers":{"q":{"answers":["pg","user_note: v16"]}}}`, "user: v16",
+		},
+	},
 	"a review that nobody typed": {
 		files: map[string]string{file("t"): jsonl(0, meta("t", ""), item("EnteredReviewMode", `,"target":{"type":"uncommittedChanges"}`),
 			asks("Review the changes"), says("fine"), asks("thanks"))},
@@ -493,7 +506,7 @@ func TestEdits(t *testing.T) {
 		"@@\n keep\n-b\n+c\n@@ x\n+d\n*** End of File\n*** Delete File: gone.md\n*** End Patch"
 	const changes = `,"changes":{"/work/new.md":{"type":"add","content":"a\n\n"},` +
 		`"/work/old.md":{"type":"update","unified_diff":"@@ -1,2 +1,2 @@\n keep\n-b\n+c\n@@ -9,0 +9 @@\n+d\n","move_path":"/moved.md"},` +
-		`"/work/gone.md":{"type":"delete"}}`
+		`"/work/gone.md":{"type":"delete","content":"e\n"}}`
 	want := []transcript.Edit{
 		{Path: "/work/new.md", Whole: true, New: "a\n\n"},
 		{Path: "/moved.md", Old: "keep\nb\n", New: "keep\nc\n"},
@@ -511,9 +524,12 @@ func TestEdits(t *testing.T) {
 	} {
 		m := parse(t, newHome(t, map[string]string{file("t"): jsonl(0, append([]string{meta("t", "")}, records...)...)}), "t").Messages
 		if len(m) != 2 || m[1].CallID != m[0].Calls[0].ID || m[1].Failed != (name == "refused") ||
-			name == "script" && !maps.Equal(m[1].Before, map[string]string{"/work/new.md": "", "/work/gone.md": ""}) {
+			name == "script" && !maps.Equal(m[1].Before, map[string]string{"/work/gone.md": "e\n"}) {
 			t.Errorf("%s: the messages are %+v", name, m)
-		} else if diff := cmp.Diff(want, m[0].Calls[0].Edits); diff != "" {
+			continue
+		}
+		m[0].Calls[0].Edits[3].Old = "" // only an item says what a deleted file held
+		if diff := cmp.Diff(want, m[0].Calls[0].Edits); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
 	}

@@ -40,6 +40,11 @@ func callID(item transcript.Value) string {
 	return cmp.Or(item.Get("call_id").Text(), item.Get("id").Text())
 }
 
+// openCall returns the index in Calls of the call with that id, or -1.
+func (p *parser) openCall(id string) int {
+	return slices.IndexFunc(p.Calls, func(open *openCall) bool { return open.ID == id })
+}
+
 // addCall passes on a call as the model wrote it, and returns it.
 func (p *parser) addCall(open *openCall) transcript.Call {
 	r := p.load(open.Record)
@@ -81,6 +86,9 @@ var (
 
 // output passes on a call and its result, unless items have shown all that it did.
 func (p *parser) output(item transcript.Value) {
+	if !item.Get("call_id").IsString() && item.Get("name").IsString() { // Codex injects text in this form
+		return
+	}
 	result := transcript.Message{Role: transcript.Tool, CallID: callID(item), Text: textOf(item.Get("output"), "")}
 	if result.Text == "" && hasImage(item) { // the rest of the line was not read
 		result.Text = imageText
@@ -90,7 +98,7 @@ func (p *parser) output(item transcript.Value) {
 	} else {
 		result.Failed = failedOutput().MatchString(result.Text)
 	}
-	if at := slices.IndexFunc(p.Calls, func(open *openCall) bool { return open.ID == result.CallID }); at >= 0 {
+	if at := p.openCall(result.CallID); at >= 0 {
 		open := p.Calls[at]
 		if p.Calls = slices.Delete(p.Calls, at, at+1); open.Shown && (!open.Script || !result.Failed) {
 			return
@@ -99,12 +107,25 @@ func (p *parser) output(item transcript.Value) {
 		result.ToolName = call.Name
 		result.Failed = result.Failed || len(call.Edits) > 0 && !strings.Contains(result.Text, "Success. Updated")
 	}
-	p.add(result)
+	if p.add(result); result.ToolName == "request_user_input" {
+		p.notes(transcript.Value(result.Text))
+	}
+}
+
+// notes passes on what the person typed beside the options that they picked in a form.
+func (p *parser) notes(form transcript.Value) {
+	for _, question := range form.Get("answers").Fields() {
+		for answer := range question.Get("answers").Items() {
+			if note, ok := strings.CutPrefix(answer.Text(), "user_note: "); ok {
+				p.add(transcript.Message{Role: transcript.Person, Text: note})
+			}
+		}
+	}
 }
 
 // addItem passes on a call that Codex recorded together with its result.
 func (p *parser) addItem(call transcript.Call, result transcript.Message, skills []string) {
-	at := slices.IndexFunc(p.Calls, func(open *openCall) bool { return open.ID == call.ID })
+	at := p.openCall(call.ID)
 	if at < 0 {
 		at = slices.IndexFunc(p.Calls, func(open *openCall) bool { return open.Script })
 	}
@@ -148,7 +169,7 @@ func (p *parser) fileChange(id string, item transcript.Value, failed bool) {
 	edits, patch := changeEdits(item.Get("changes"), p.Cwd)
 	result := transcript.Message{Text: item.Get("stdout").Text() + item.Get("stderr").Text(), Failed: failed}
 	for _, edit := range edits {
-		if edit.Whole {
+		if edit.Whole && edit.Old != "" { // a file that is added may have been there before
 			if result.Before == nil {
 				result.Before = map[string]string{}
 			}
