@@ -3,6 +3,7 @@ package claude
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"cairn/store"
 	"cairn/store/files"
@@ -11,7 +12,7 @@ import (
 )
 
 // Memory describes the instruction files in the order in which they are sent, then MEMORY.md and its
-// topic files, and then the instruction files that load later or never.
+// topic files, the memory of subagents, and then the instruction files that load later or never.
 func (Agent) Memory(home store.Home) []memory.Spec {
 	l := loadInstructions(home)
 	var first, last []memory.Spec
@@ -33,7 +34,7 @@ func (Agent) Memory(home store.Home) []memory.Spec {
 		first[i].Default = true // a new entry must not go where it would not be read
 	}
 	// A file of auto memory that a CLAUDE.md imports is listed once, as auto memory.
-	own := autoSpecs(auto)
+	own := append(autoSpecs(auto), subagentSpecs(home)...)
 	isOwn := func(s memory.Spec) bool {
 		i := slices.IndexFunc(own, func(other memory.Spec) bool { return other.Path == s.Path })
 		if i >= 0 && s.Loading == memory.AtStart {
@@ -82,6 +83,32 @@ func autoSpecs(auto autoMemory) []memory.Spec {
 	return specs
 }
 
+// subagentFolders returns the folders, the person's and then the project's, in which each subagent may keep a memory.
+func subagentFolders(home store.Home) []string {
+	dirs := []string{home.Path("agent-memory")}
+	if start := startDir(home); start != "" {
+		dirs = append(dirs, filepath.Join(start, dotDir, "agent-memory"), filepath.Join(start, dotDir, "agent-memory-local"))
+	}
+	return slices.CompactFunc(dirs, store.SamePath)
+}
+
+// subagentSpecs describes the memory of subagents. It follows no link out of a project.
+func subagentSpecs(home store.Home) (specs []memory.Spec) {
+	for i, dir := range subagentFolders(home) {
+		for _, name := range (autoMemory{dir: dir}).topics() {
+			owner, file, _ := strings.Cut(name, "/")
+			spec := memory.Spec{Path: filepath.Join(dir, filepath.FromSlash(name)), Format: memory.Markdown(nil), Loading: memory.OnDemand}
+			if spec.Reason = "it belongs to the subagent " + owner; file == indexName {
+				spec.Format = memory.Markdown(measureIndex)
+			}
+			if i == 0 || files.Within(startDir(home), store.ResolveSymlinks(spec.Path)) {
+				specs = append(specs, spec)
+			}
+		}
+	}
+	return specs
+}
+
 // MemoryInputs returns the settings, the folder of auto memory, and every place in which instructions are looked for.
 func (Agent) MemoryInputs(home store.Home) []string {
 	l := loadInstructions(home)
@@ -94,7 +121,7 @@ func (Agent) MemoryInputs(home store.Home) []string {
 	if auto := findAutoMemory(home, l.settings); auto.dir != "" {
 		l.inputs = append(l.inputs, auto.dir)
 	}
-	return l.inputs
+	return append(l.inputs, subagentFolders(home)...)
 }
 
 // Rules says that Claude Code counts as JavaScript does. It has no identity, checklist or daily log.

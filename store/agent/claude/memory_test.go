@@ -122,13 +122,28 @@ func TestWhichFilesAreLoaded(t *testing.T) {
 func TestAProjectCannotListTheUsersOtherFiles(t *testing.T) {
 	home := newHome(t, "p/api", map[string]string{
 		"p/.git/HEAD": "", "p/CLAUDE.md": "@~/diary.md @style.md", "p/style.md": "S", "diary.md": "D",
-		"p/.claude/rules/notes": "-> ../../../notes", "notes/plans.md": "P",
+		"p/.claude/rules/notes": "-> ../../../notes", "notes/plans.md": "P", "p/api/.claude/agent-memory": "-> ../../../notes",
 	})
 	var got []string
 	for _, spec := range (claude.Agent{}).Memory(home) {
 		got = append(got, filepath.Base(spec.Path))
 	}
 	if want := []string{"CLAUDE.md", "CLAUDE.md", "MEMORY.md", "style.md"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestTheMemoryOfSubagentsIsListedAsTheirs(t *testing.T) {
+	home := newHome(t, "p", map[string]string{
+		".claude/agent-memory/a/MEMORY.md": "A", "p/.claude/agent-memory/b/MEMORY.md": "B", "p/.claude/agent-memory-local/c/topic.md": "C",
+	})
+	var got []string
+	for _, spec := range (claude.Agent{}).Memory(home) {
+		if spec.Loading == memory.OnDemand {
+			got = append(got, filepath.Base(spec.Path)+" "+strings.TrimPrefix(spec.Reason, "it belongs to the subagent "))
+		}
+	}
+	if want := []string{"MEMORY.md a", "MEMORY.md b", "topic.md c"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
