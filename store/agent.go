@@ -39,6 +39,7 @@ type Layout struct {
 	PromptInputs []string // the files, beside memory and skills, whose change alters the prompt
 	Exported     []string // what a profile archive takes beyond its standard list
 	Copies       []string // for a Guest, patterns of the files and folders that may repeat what was said; purge reads no others
+	PromptLogs   []string // the files in which the agent keeps what was typed, even once the conversation is deleted
 	ProjectFiles []string // the files that cairn may write in a project's folder, as paths from that folder
 }
 

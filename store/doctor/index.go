@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 	"os"
+	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -55,5 +56,17 @@ func (r *run) checkTranscripts(ctx context.Context, parser transcript.Agent, sec
 		r.Warn("secrets.sessions", "The transcript of session %s holds a secret, in %s", secrets.Mask(held.ID),
 			english.Plural(held.Places, "place", "places")).Hintf("%s", hint)
 	}
+	r.checkPromptLog(ctx, secrets)
 	r.Pass("secrets.sessions", "No secrets found in %s", english.Plural(health.Conversations, "conversation", "conversations"))
+}
+
+// checkPromptLog reports the first secret in the agent's lists of what was typed.
+func (r *run) checkPromptLog(ctx context.Context, secrets *guard.Secrets) {
+	r.eachFile(ctx, r.Home.Layout().PromptLogs, nil, func(file, text string) {
+		for at, kind := range secrets.Kinds(text) {
+			r.Warn("secrets.sessions", "Line %d of %s, the list of what you typed, holds %s", 1+strings.Count(text[:at], "\n"), file, kind).
+				Hintf("revoke the secret, and delete that line in an editor; deleting the conversation may leave it")
+			break
+		}
+	})
 }

@@ -33,7 +33,7 @@ func (Agent) Name() string { return "Claude Code" }
 // Layout names the folder of personal skills.
 func (Agent) Layout() store.Layout {
 	return store.Layout{
-		Skills: []string{"skills"}, PlainSkillNames: true, Guest: true,
+		Skills: []string{"skills"}, PlainSkillNames: true, Guest: true, PromptLogs: []string{"history.jsonl"},
 		Copies: []string{projectsDir, "history.jsonl", "paste-cache", "file-history", "plans", "todos", "commands"},
 	}
 }

@@ -32,7 +32,7 @@ func (Agent) Name() string { return "Codex" }
 // Layout says where Codex keeps its skills, and which files shape its prompt.
 func (Agent) Layout() store.Layout {
 	return store.Layout{
-		Skills: []string{"skills"}, Guest: true, PromptInputs: []string{configFile},
+		Skills: []string{"skills"}, Guest: true, PromptLogs: []string{"history.jsonl"}, PromptInputs: []string{configFile},
 		Copies: []string{"*sessions", "*.jsonl", "memories", "memories_v2", "state_*.sqlite*", "thread_history_*.sqlite*", "memories_*.sqlite*"},
 	}
 }
