@@ -337,3 +337,30 @@ func TestAGeneratedEntryLeadsToTheThreadThatASummaryNames(t *testing.T) {
 		t.Errorf("the answer is %+v; %v", a, err)
 	}
 }
+
+func TestAnEditIsRevertedInPlaceFromTheTextThatItRecorded(t *testing.T) {
+	const text = "# A\n- Safe:\n  - test\n- Never:\n  - reset\n# B\n- test\n"
+	for _, c := range []struct{ old, text, want string }{
+		{"- Never:\n  - reset\n", "", "agent -Never:|reset +"},
+		{"test", "lint", "agent -test +lint"},
+		{"- Never:\n  - reset\n", "  - reset\n- Never:\n", "agent -Never: › reset +Safe: › reset"},
+		{"B\n- test\n", "B\n", "agent -# B › test +"},
+	} {
+		h := newClaudeHome(t)
+		path := filepath.Join(h.home.Project, "CLAUDE.md")
+		id := h.call("Edit", object{"file_path": path, "old_string": c.old, "new_string": c.text, "replace_all": true})
+		storetest.Write(t, path, strings.ReplaceAll(text, c.old, c.text))
+		h.answer(id, false, object{"filePath": path, "originalFile": text})
+		h.revert(h.news(c.want)[0], path, text)
+	}
+}
+
+func TestAnEntryThatIsMovedByHandIsNews(t *testing.T) {
+	const text = "# Safe\n- test\n# Never\n- reset\n"
+	h := newClaudeHome(t)
+	path := filepath.Join(h.home.Project, "CLAUDE.md")
+	storetest.Write(t, path, text)
+	h.news()
+	storetest.Write(t, path, "# Safe\n- test\n- reset\n# Never\n")
+	h.revert(h.news("outside -# Never › reset +# Safe › reset")[0], path, text)
+}

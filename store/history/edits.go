@@ -92,7 +92,7 @@ func writesOf(spec memory.Spec, edits []Edit) (writes []*write) {
 				w.Steps = append(w.Steps, fragmentSteps(part.Old, part.New, entries)...)
 			}
 		}
-		if edits = edits[n:]; len(w.Steps) > 0 {
+		if edits = edits[n:]; len(w.Steps) > 0 || w.texts != nil && len(w.before) > 0 {
 			writes = append(writes, w)
 		}
 	}

@@ -122,7 +122,7 @@ func alignCalls(events []event, revisions []memory.Revision) {
 	}
 	claimed := map[claim]bool{}
 	for i, e := range events {
-		if e.write == nil || !e.write.at.IsZero() {
+		if e.write == nil || !e.write.at.IsZero() || len(e.write.Steps) == 0 {
 			continue
 		}
 		last, nearest := e.write.Steps[len(e.write.Steps)-1], -1

@@ -61,6 +61,7 @@ type Version struct {
 	texts        *memory.Rewrite      // the whole file around the change, if that is known
 	note         *memory.NoteRevision // set for the identity, the scratchpad and the daily logs
 	reworded     bool                 // the agent only replaced entries by new wordings
+	moved        bool                 // no text came or went, and Added and Removed are the places of [memory.Rewrite.Moves]
 	alwaysListed bool                 // a change of cairn's that is worth listing even if no entry came or went
 }
 
@@ -147,7 +148,9 @@ func (t *Timeline) add(v Version, hidden func(string) bool) {
 	for _, texts := range []*[]string{&v.Added, &v.Removed, &v.Fragments, &v.entries} {
 		*texts = slices.DeleteFunc(append([]string{}, *texts...), hidden)
 	}
-	t.mask(&v)
+	if t.mask(&v); v.moved {
+		v.stored = storedTexts{}
+	}
 	t.byName[v.Name] = v
 	if v.alwaysListed || len(v.Added)+len(v.Removed)+len(v.Fragments) > 0 {
 		t.Versions = append(t.Versions, v)

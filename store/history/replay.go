@@ -41,7 +41,7 @@ func replay(events []event, prompts []snapshot) *replayer {
 		entries: map[memory.Target][]string{}, states: map[entryKey]*entryState{}, observed: map[memory.Target]bool{},
 		prompts: indexPrompts(prompts, events),
 	}
-	lastCall := map[memory.Target]time.Time{}
+	lastCall, called := map[memory.Target]time.Time{}, map[memory.Target]bool{} // called: since the last snapshot
 	for _, e := range events {
 		v, before := e.Version, r.entries[e.Target]
 		if e.write != nil {
@@ -52,6 +52,12 @@ func replay(events []event, prompts []snapshot) *replayer {
 			v.TimeUnknown = v.TimeUnknown || v.By == store.ByOutside && !v.Probable && e.at.Sub(lastCall[e.Target]) < time.Minute
 		}
 		v.Added, v.Removed = difference(v.entries, before), difference(before, v.entries)
+		// A snapshot after calls repeats what they did.
+		if len(v.Added)+len(v.Removed) == 0 && v.texts != nil && e.record == nil && (e.write != nil || !called[e.Target]) {
+			v.Added, v.Removed = v.texts.Moves()
+			v.moved = true
+		}
+		called[e.Target] = e.write != nil
 		if v.before = r.entries[e.Target]; e.write != nil && e.write.before != nil {
 			v.before = e.write.before
 		}

@@ -40,7 +40,7 @@ func (s *Store) Replace(ctx context.Context, target Target, old Match, draft str
 	return s.runDraft(ctx, target, step{old: &old, text: draft})
 }
 
-// Remove deletes the whole entry that old matches. The errors are those of the match, and
+// Remove deletes the whole entry that old matches, and any nested in it. The errors are those of the match, and
 // [store.Ambiguous] if it is one line of a hand-written list that awaits [Store.Split].
 func (s *Store) Remove(ctx context.Context, target Target, old Match) (File, error) {
 	return s.run(ctx, target, "", step{old: &old})
@@ -115,8 +115,13 @@ func (s *Store) applyStep(step step, d *document, entries []string) (result []st
 	m, isMarkdown := d.content.(*markdown)
 	repeats := isMarkdown && old != step.text && slices.Contains(entries, step.text)
 	if repeats && old != "" { // the other place, perhaps under another heading, does not stand in for this one
-		d.setAside(m, step.text, 0)
+		d.setAside(m, step.text)
 		entries, repeats = with(entries, step.text, ""), false
+	}
+	var children []*block
+	if step.text == "" {
+		children = d.children(old)
+		entries = d.without(entries, children)
 	}
 	if result = with(entries, old, step.text); !repeats {
 		d.ids.record(old, step.text, step.kind)
@@ -138,7 +143,7 @@ func (s *Store) applyStep(step step, d *document, entries []string) (result []st
 	case old == "":
 		summary = fmt.Sprintf("Added %s to %s", now, name)
 	case step.text == "":
-		summary = fmt.Sprintf("Removed %s from %s", was, name)
+		summary = fmt.Sprintf("Removed %s%s from %s", was, andChildren(children), name)
 	default:
 		summary = fmt.Sprintf("Replaced %s in %s", was, name)
 	}
@@ -239,17 +244,18 @@ func (s *Store) Move(ctx context.Context, from Target, old Match, to Target) (Fi
 		if err := destination.refuseDuplicate(entry, destination.entries); err != nil {
 			return nil, err
 		}
-		if err := destination.save(tx, with(destination.entries, "", entry)); err != nil {
+		children := source.children(entry)
+		if err := destination.save(tx, with(destination.entries, "", withChildren(entry, children))); err != nil {
 			return nil, err
 		}
-		tx.Summary = fmt.Sprintf("Moved %s from %s to %s", excerpt(entry), source.name, destination.name)
+		tx.Summary = fmt.Sprintf("Moved %s%s from %s to %s", excerpt(entry), andChildren(children), source.name, destination.name)
 		source.warnings = Distinct(append(source.warnings, destination.warnings...))
-		return source, source.write(tx, with(source.entries, entry, ""))
+		return source, source.write(tx, with(source.without(source.entries, children), entry, ""))
 	})
 }
 
 // Reorder shifts the entry that old matches by a number of places, towards the end if it is
-// positive, and stops at either end. The errors are those of the match, and
+// positive, and stops at either end of the file or of its parent. The errors are those of the match, and
 // [store.Unsupported] in an entry store.
 func (s *Store) Reorder(ctx context.Context, target Target, old Match, by int) (File, error) {
 	return s.edit(ctx, target, func(tx *store.Tx, d *document) error {
@@ -264,10 +270,12 @@ func (s *Store) Reorder(ctx context.Context, target Target, old Match, by int) (
 		if err != nil {
 			return err
 		}
-		at := slices.Index(d.entries, entry)
-		at += min(max(by, -at), len(d.entries)-1-at)
-		tx.Summary = fmt.Sprintf("Put %s in place %d of %s", excerpt(entry), at+1, s.Name(target))
-		return d.write(tx, slices.Insert(with(d.entries, entry, ""), at, entry))
+		before, entries := d.content, d.shifted(entry, by)
+		tx.Summary = fmt.Sprintf("Put %s in place %d of %s", excerpt(entry), slices.Index(entries, entry)+1, s.Name(target))
+		if err := d.write(tx, entries); err != nil {
+			return err
+		}
+		return d.keepsNesting(before)
 	})
 }
 

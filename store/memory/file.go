@@ -78,6 +78,7 @@ type Entry struct {
 	Copies     int    `json:"-"`              // how many entries of the file have its text
 	Structural bool   `json:"-"`              // it is a heading, a rule, code, a comment or front matter
 	Nested     bool   `json:"-"`              // it is indented under another entry, or has one under it
+	Parent     bool   `json:"-"`              // it has items nested in it
 	Section    int    `json:"-"`              // the line of the heading, or of the paragraph ending in a colon, that it stands under
 	Repeat     bool   `json:"-"`              // an earlier entry of its section has its text
 }

@@ -147,6 +147,7 @@ func (m *markdown) Describe(file *File) {
 		entry.Line, entry.Marker, entry.Copies = b.line, strings.TrimRight(b.prefix, " \t"), len(m.copies[b.text])
 		entry.Cut = file.Cut && b.line <= file.Gap.Last && b.line+len(b.lines) > file.Gap.First
 		entry.Structural, entry.Nested, entry.Repeat = b.kind == headingBlock || b.kind == verbatimBlock, m.nested(i), repeats[b]
+		entry.Parent = len(m.under(i)) > 0
 		file.Entries[i] = entry
 	}
 }

@@ -26,10 +26,10 @@ func (e Entry) CopyLine() int {
 	return 0
 }
 
-// setAside takes every block with that text out of the entries, except the one that starts on line.
-func (d *document) setAside(m *markdown, text string, line int) {
+// setAside takes every block with that text out of the entries, except those that start on the given lines.
+func (d *document) setAside(m *markdown, text string, lines ...int) {
 	m.copies[text] = slices.DeleteFunc(m.copies[text], func(at int) bool {
-		m.blocks[at].aside = m.blocks[at].line != line
+		m.blocks[at].aside = !slices.Contains(lines, m.blocks[at].line)
 		return m.blocks[at].aside
 	})
 	d.entries = Texts(m.Entries())
@@ -82,7 +82,7 @@ func (d *document) refuseCopies(texts ...string) error {
 			lines = append(lines, strconv.Itoa(m.blocks[at].line))
 		}
 		return store.Errorf(store.Ambiguous, "%s holds %s more than once, on lines %s", d.name, excerpt(text), strings.Join(lines, ", ")).
-			Hintf(`choose one with --line in a command, with "line" in a call of the memory tool, or in the Memory tab`)
+			Hintf(`choose one in the Memory tab, or with --line in a command, or with "line" in a call of the memory tool`)
 	}
 	return nil
 }

@@ -123,7 +123,7 @@ func scanBlocks(lines []string) (blocks []*block, space []string) {
 			space = append(space, lines[i])
 		case underlines:
 			open.kind, open.lines, open = headingBlock, append(open.lines, lines[i]), nil
-		case inItem || open != nil && kind == paragraphBlock && len(space) == 0:
+		case inItem || open != nil && kind == paragraphBlock && len(space) == 0 && (open.kind != itemBlock || readsOn(bare)):
 			open.lines, space = append(append(open.lines, space...), lines[i:i+count]...), nil
 		default:
 			open, space = &block{kind: kind, space: space, lines: slices.Clone(lines[i : i+count]), prefix: prefix, line: number}, nil
@@ -139,6 +139,12 @@ func scanBlocks(lines []string) (blocks []*block, space []string) {
 		b.text = Trim(strings.Join(b.textLines(), "\n"))
 	}
 	return blocks, space
+}
+
+// readsOn reports whether an unindented line is the rest of the list item above it. To CommonMark nearly every such line is,
+// but one that begins with markup or ends in a colon is meant as a tag or a label, and must outlast the item.
+func readsOn(line string) bool {
+	return !strings.ContainsAny(line[:1], "<>|*_") && !strings.HasSuffix(line, ":")
 }
 
 // classify says what lines[i] would begin, and how many lines must be taken with it. A fence or a comment that is never closed

@@ -159,6 +159,13 @@ func TestMarkdownEditsKeepOtherBytes(t *testing.T) {
 		"the last of a list":       {"- a\n- b\n\n# h\n", remove("b"), "- a\n\n# h\n"},
 		"the last line":            {"- a\r\n- b", remove("b"), "- a"},
 		"what parted two":          {"a\n# h\nb\n", remove("# h"), "a\n\nb\n"},
+		"a parent goes whole":      {"- ok\n  - a\n- no\n\t- a\n\t\t- b\n- c\n", remove("no"), "- ok\n  - a\n- c\n"},
+		"a parent rises whole":     {"- ok\n  - a\n- no\n  - b\n", raise("no"), "- no\n  - b\n- ok\n  - a\n"},
+		"an item passes a family":  {"- ok\n  - a\n- c\n", raise("c"), "- c\n- ok\n  - a\n"},
+		"a child among its own":    {"- ok\n  - a\n  - b\n- c\n", raise("b"), "- ok\n  - b\n  - a\n- c\n"},
+		"a label after an item":    {"- a\n- b\n**No:**\n- c\n", remove("b"), "- a\n**No:**\n- c\n"},
+		"a tag after an item":      {"<x>\n- a\n</x>\n", replace("a", "b"), "<x>\n- b\n</x>\n"},
+		"an item that is wrapped":  {"- a\n- b\nand on\n", remove("b"), "- a\n"},
 		"numbers stay":             {"1. a\n2. b\n", raise("b"), "1. b\n2. a\n"},
 		"a paragraph among items":  {"- a\n- b\n\nc\n", raise("c"), "- a\n\nc\n\n- b\n"},
 		"the whole file":           {"\ufeff# h\r\n- caf\xe9\n- b\r\n", retype("- b", "\n* c"), "\ufeff# h\r\n- caf\xe9\n\r\n* c\r\n"},
@@ -207,6 +214,22 @@ func TestNoEditReachesACopyThatWasNotChosen(t *testing.T) {
 	_, err = s.Undo(ctx)
 	wantNoError(t, err)
 	wantSame(t, text+"- later\n", storetest.Read(t, path))
+}
+
+func TestNoItemGetsAnotherParent(t *testing.T) {
+	const text = "- Safe:\n  - test\n  - lint\n- Never:\n    - reset\n\n      ever\n    - lint\n"
+	s, path := openNotebook(t, 0, text)
+	_, err := s.Reorder(t.Context(), memory.Notes, memory.Containing("reset"), -1)
+	wantNoError(t, err)
+	_, err = s.Reorder(t.Context(), memory.Notes, memory.Containing("Never"), -1)
+	wantCode(t, err, store.Ambiguous) // a repeated text cannot be told from its copy
+	wantSame(t, text, storetest.Read(t, path))
+
+	file, err := s.Move(t.Context(), memory.Notes, memory.Containing("Never"), "OTHER.md")
+	wantNoError(t, err)
+	wantIn(t, file.Summary, "and the 2 items under it")
+	wantSame(t, "- Safe:\n  - test\n  - lint\n", storetest.Read(t, path))
+	wantSame(t, "- Never:\n  - reset\n\n    ever\n  - lint\n", storetest.Read(t, filepath.Join(filepath.Dir(path), "OTHER.md")))
 }
 
 func TestMarkdownSplicesAnyFile(t *testing.T) {

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"bytes"
 	"context"
 	"slices"
 	"strings"
@@ -26,7 +27,10 @@ func (s *Store) Revert(ctx context.Context, target Target, c Change) (File, erro
 	added, removed, before := c.Added, c.Removed, c.Before
 	return s.edit(ctx, target, func(tx *store.Tx, d *document) error {
 		missing, returns := except(added, d.entries), except(removed, d.entries)
-		switch {
+		switch data, ok := d.withoutChange(c.Texts, d.entries); {
+		case len(added)+len(removed) == 0 && ok && !bytes.Equal(data, d.files[d.spec.Path]): // it only moved entries
+			tx.Summary = "Reverted a change to " + d.name
+			return d.put(tx, Write{d.spec.Path, data})
 		case len(missing) == len(added) && len(returns) == 0:
 			return store.Errorf(store.Conflict, "%s no longer holds this change: it was taken back, or rewritten since", d.name).
 				Hintf("`cairn changes --all` shows what came after it")

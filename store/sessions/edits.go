@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 	"slices"
+	"strings"
 
 	"cairn/store/sessions/internal/db"
 	"cairn/store/transcript"
@@ -37,11 +38,13 @@ func (sdb *DB) FileEdits(ctx context.Context, wanted func(path string) bool) ([]
 		}
 		paths = slices.DeleteFunc(paths, func(path string) bool { return !wanted(path) })
 		edits, err := db.Collect(ctx, tx, `SELECT path, call_id, session_id, message_id, timestamp, NOT active, whole, failed IS NULL,
-			whole AND before NOT NULL, iif(whole, before, old), new FROM edits
+			before NOT NULL, before, old, new FROM edits
 			WHERE path IN (SELECT value FROM json_each(?)) AND failed IS NOT 1 ORDER BY message_id, position`,
 			[]any{db.JSONList(paths)}, func(rows *sql.Rows) (e FileEdit, _ error) {
+				var before string
 				err := rows.Scan(&e.Path, &e.ID, &e.SessionID, &e.MessageID, &e.Time, (*db.Flag)(&e.Undone), (*db.Flag)(&e.Whole),
-					(*db.Flag)(&e.Unanswered), (*db.Flag)(&e.OldKnown), (*db.Text)(&e.Old), (*db.Text)(&e.New))
+					(*db.Flag)(&e.Unanswered), (*db.Flag)(&e.OldKnown), (*db.Text)(&before), (*db.Text)(&e.Old), (*db.Text)(&e.New))
+				e.widen(before)
 				e.ID = fmt.Sprint(e.ID, "@", e.Time.UnixMilli()) // some providers repeat their ids
 				return e, err
 			})
@@ -50,6 +53,18 @@ func (sdb *DB) FileEdits(ctx context.Context, wanted func(path string) bool) ([]
 		}
 		return edits, err
 	})
+}
+
+// widen makes e a whole write of a file that held before, if that is known.
+func (e *FileEdit) widen(before string) {
+	switch {
+	case e.Whole:
+		e.Old = before
+	case e.OldKnown && e.Old != "" && strings.Contains(before, e.Old):
+		e.Whole, e.Old, e.New = true, before, strings.ReplaceAll(before, e.Old, e.New)
+	default:
+		e.OldKnown = false
+	}
 }
 
 // moveToParent moves a subagent's edit to the place in the person's conversation at which the subagent started.

@@ -48,7 +48,7 @@ func (p Plan) asSkill(entry memory.Entry) (steps procedure, refusal string) {
 	steps, ok := parseProcedure(entry.Text)
 	switch {
 	case !p.file.Rules().TidiesToSkills:
-		return steps, "This agent would not read a skill made here"
+		return steps, "Only Hermes's entries can be moved to a skill"
 	case !ok || p.Target == memory.Profile:
 		return steps, "This is a standing rule or a fact that the agent must always see; a skill is read only on demand"
 	// Hermes does not scan skills as it scans memory, and may run a backticked command that follows an exclamation mark.

@@ -171,9 +171,10 @@ func statementsOf(file memory.File) []memory.Entry {
 	})
 }
 
-// singles returns the entries whose text stands in one place. A cut names a text, so it cannot choose among copies.
+// singles returns the entries that stand in one place, and alone. A cut names a text, so it cannot choose among copies,
+// or take nested items along.
 func singles(entries []memory.Entry) []memory.Entry {
-	return slices.DeleteFunc(slices.Clone(entries), func(e memory.Entry) bool { return e.Copies > 1 })
+	return slices.DeleteFunc(slices.Clone(entries), func(e memory.Entry) bool { return e.Copies > 1 || e.Parent })
 }
 
 // isFlagged reports whether the agent hides an entry from its model, or the guard objects to it.

@@ -81,8 +81,8 @@ type Message struct {
 	Failed    bool     // that call failed, so its edits were not made
 	Skills    []string // the skills that the message uses, each by its name or the absolute path of its SKILL.md
 
-	// Before has, in a Tool message, what each file that the call wrote whole held until then, if the result says.
-	// It is by path, and "" for a new file.
+	// Before has, in a Tool message, what each file that the call wrote held until then, if the result says. It is by
+	// path, and "" for a new file. For an edit that is not whole, it means that every match of Old was replaced.
 	Before map[string]string
 }
 

@@ -19,7 +19,7 @@ func (s *server) engramLearnTool() tool {
 		arguments: object{
 			"statement": argument("string", "The lesson, in a sentence or two that stand alone."),
 			"scope": argument("string",
-				`Where it holds, such as "global" or "project:NAME". By default this project, or that of the engram it supersedes.`),
+				`Where it holds, such as "global" or "project:NAME". By default the one in .plur.yaml or of the engram it supersedes, else "global".`),
 			"type": choice("Behavioral by default.", "behavioral", "terminological", "procedural", "architectural"),
 			"tags": object{
 				"type":        "array",

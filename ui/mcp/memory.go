@@ -90,6 +90,9 @@ func (s *server) memory(ctx context.Context, arguments json.RawMessage) (object,
 	}
 	reply["done"], reply["message"], reply["warnings"] = true, file.Summary+".", file.Warnings
 	reply["note"] = "This is on disk, and will be in your instructions from the next connection. Do not repeat the call."
+	if file.Loading != memory.AtStart {
+		reply["note"] = "This is on disk. " + file.Shortfall() + " Do not repeat the call."
+	}
 	return reply, nil
 }
 

@@ -165,7 +165,8 @@ func (t *tab) backAction() views.Action {
 
 func (t *tab) back() tea.Cmd {
 	t.leaveReader()
-	return t.layout()
+	t.stale = t.stale || t.reader.err != nil // a conversation that was deleted keeps its row only while it is open
+	return tea.Batch(t.layout(), t.refresh())
 }
 
 func (t *tab) leaveReader() {

@@ -225,6 +225,10 @@ func TestDeletedConversationLeavesTheList(t *testing.T) {
 	s := a.open().Press("j")
 	a.exec("DELETE FROM messages WHERE session_id = 'home_lab'; DELETE FROM sessions WHERE id = 'home_lab'")
 	s.Send(changed).Shows("> compose networking", "Put both on one").Hides("home lab")
+
+	s.Press("enter")
+	a.exec("DELETE FROM messages WHERE session_id = 'compose_networking'; DELETE FROM sessions WHERE id = 'compose_networking'")
+	s.Send(changed).Press("esc").Shows("rust lifetimes").Hides("compose networking")
 }
 
 func worldly(tb testing.TB) *agent {

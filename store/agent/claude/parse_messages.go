@@ -144,8 +144,8 @@ func (p *parser) results(content transcript.Value) (found bool, err error) {
 			p.Tree.at(p.at).Group = call.Group
 		}
 		m.CallID, m.ToolName, m.Inherited, m.Text = id.Text(), call.Tool, call.Inherited, outputText(output)
-		if call.Tool == "Write" && !m.Failed {
-			m.Before = replacedBy(p.row.result, p.row.cwd)
+		if (call.Tool == "Write" || call.Tool == "Edit" && isMarkdown(p.row.result.Get("filePath").Text())) && !m.Failed {
+			m.Before = replacedBy(p.row.result, p.row.cwd) // a copy of a source file for each edit would swell the index
 		} else if call.Tool == "Agent" || call.Tool == "Task" {
 			p.takeReport(&m)
 		}

@@ -119,7 +119,7 @@ func editsOf(tool string, input, cwd transcript.Value) (edits []transcript.Edit)
 	return edits
 }
 
-// replacedBy returns what the file held before a call of Write, by its path, if the call's toolUseResult says.
+// replacedBy returns what the file held before a call of Write or Edit, by its path, if the call's toolUseResult says.
 func replacedBy(result, cwd transcript.Value) map[string]string {
 	path, original := result.Get("filePath").Text(), result.Get("originalFile")
 	if path == "" || !original.IsString() && !result.Get("type").Is("create") {

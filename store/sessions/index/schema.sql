@@ -126,7 +126,7 @@ CREATE VIEW edits AS SELECT
   e.path, m.id AS message_id, e.position, e.call_id, s.id AS session_id, m.timestamp, m.active, e.whole,
   (SELECT r.failed FROM stored_messages r WHERE r.id = e.result) AS failed, -- NULL while the call has no answer
   cairn_unpack(e.old) AS old, cairn_unpack(e.new) AS new,
-  cairn_unpack(e.before) AS before -- what a file that was written whole held until then: '' if it is new, NULL if unknown
+  cairn_unpack(e.before) AS before -- what the file held until then: '' if it is new, NULL if unknown
   FROM stored_edits e CROSS JOIN stored_messages m ON m.id = e.message CROSS JOIN sessions s ON s.n = m.session
   WHERE NOT m.copy AND NOT s.hidden;
 

@@ -47,6 +47,9 @@ func (p *page) View() string {
 func (p *page) header() string {
 	file, freed := p.review.File(p.target), p.review.Freed()
 	unit := strings.TrimPrefix(" "+p.unit(), " characters") // the usual unit goes without saying
+	if max(freed, p.goal) == 1 {
+		unit = strings.TrimSuffix(unit, "s")
+	}
 	progress, after := widget.Number(freed)+unit+" freed", ""
 	if p.goal > 0 {
 		progress = widget.Number(freed) + " of " + widget.Number(p.goal) + unit + " freed"
