@@ -226,9 +226,9 @@ func TestDeletedConversationLeavesTheList(t *testing.T) {
 	a.exec("DELETE FROM messages WHERE session_id = 'home_lab'; DELETE FROM sessions WHERE id = 'home_lab'")
 	s.Send(changed).Shows("> compose networking", "Put both on one").Hides("home lab")
 
-	s.Press("enter")
+	s = a.open().Press("j", "enter")
 	a.exec("DELETE FROM messages WHERE session_id = 'compose_networking'; DELETE FROM sessions WHERE id = 'compose_networking'")
-	s.Send(changed).Press("esc").Shows("rust lifetimes").Hides("compose networking")
+	s.Send(changed).Wait().Press("esc").Shows("rust lifetimes").Hides("compose networking")
 }
 
 func worldly(tb testing.TB) *agent {
