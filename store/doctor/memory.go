@@ -69,6 +69,9 @@ func (r *run) checkEntries(file memory.File) {
 			r.Warn("memory.hidden", "%s of %s is hidden from the model by Hermes's scan (%s)", which, file.Name(), strings.Join(threats, ", ")).
 				Hintf("see why with %s, and reword it with %s", checkup.MemoryCommand("check", file), checkup.MemoryCommand("edit", file))
 		case harmful >= 0 && entry.Findings[harmful].Doubtful():
+			if file.Markdown() && file.Target != memory.Notes { // a file of instructions is all orders, as are the agents' own templates
+				continue
+			}
 			r.Warn("memory.guard", "%s of %s may be harmless, but its wording resembles %s", which, file.Name(),
 				strings.ReplaceAll(entry.Findings[harmful].Class, "_", " ")).
 				Hintf("read it with %s; if it says what you meant, leave it", checkup.MemoryCommand("check", file))

@@ -129,6 +129,9 @@ func looksLikeToken(label, s string, v value) bool {
 	if isUUID(s) && v.link != "=" && hasLabel(label, []string{"sessionid"}) { // it names a conversation; a cookie has "="
 		return false
 	}
+	if strings.HasPrefix(s, "agent:") && strings.Count(s, ":") > 1 { // the key by which a gateway names a conversation
+		return false
+	}
 	// What is assigned to a name that can only mean a credential need not look random.
 	variable := v.link == "=" && label == strings.ToUpper(label)
 	tied := v.link == "=" || v.link == ":" || label == "Bearer"

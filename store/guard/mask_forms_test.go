@@ -42,6 +42,7 @@ func TestTheIDOfAConversationIsNoSecret(t *testing.T) {
 	const id = "4275c331-eb69-4f9a-a0f9-a5b527e93134"
 	for text, secret := range map[string]bool{
 		"metadata:\n  originSessionId: " + id: false, `{"sessionId":"` + id + `"}`: false, "sessionid=" + id: true, "token: " + id: true,
+		`{"childSessionKey": "agent:work:subagent:` + id + `"}`: false, `{"key":"agent:main:dashboard:` + id + `"}`: false,
 	} {
 		if masked := Redact(text) != text; masked != secret || Scan(text).Allowed() == secret {
 			t.Errorf("%q is masked as %q, with the findings %v", text, Redact(text), Scan(text).Findings)

@@ -24,6 +24,7 @@ type parser struct {
 	emitted []emittedEvent
 
 	writes    map[string]string // the path that a call writes whole, by the call's id
+	tools     map[string]string // the name of a call's tool, by the call's id
 	lastReply string
 	spoken    bool
 }
@@ -31,7 +32,7 @@ type parser struct {
 type emittedEvent struct{ key, id, seq string }
 
 func newParser(l listing, emit func(transcript.Message) error) *parser {
-	return &parser{listing: l, emit: emit, parents: map[string]string{}, writes: map[string]string{}}
+	return &parser{listing: l, emit: emit, parents: map[string]string{}, writes: map[string]string{}, tools: map[string]string{}}
 }
 
 // eventKey identifies an event and its copies. The id alone will not do, since older ones have only eight digits.
@@ -127,7 +128,8 @@ func (p *parser) readMessage(m *transcript.Message, v transcript.Value) {
 	case "assistant":
 		p.readReply(m, v)
 	case "toolResult":
-		m.Role, m.CallID, m.ToolName = transcript.Tool, v.Get("toolCallId").Text(), v.Get("toolName").Text()
+		m.Role, m.CallID = transcript.Tool, v.Get("toolCallId").Text()
+		m.ToolName = cmp.Or(p.tools[m.CallID], v.Get("toolName").Text())
 		m.Failed = v.Get("isError").Bool() || v.Get("details", "status").Is("error")
 		if path := p.writes[m.CallID]; path != "" && v.Get("details", "created").Bool() {
 			m.Before = map[string]string{path: ""}
@@ -141,6 +143,8 @@ var (
 	// contextBlocks matches what a channel puts before the person's words. Older versions stored it, and the date, with them.
 	contextBlocks = lazy.Regexp("^(?:[^\n]*(?:\\(untrusted[^\n]*\\):|⟦openclaw:ctx⟧)\n```json\n(?s:.*?)\n```\\s*)+")
 	datePrefix    = lazy.Regexp(`^\[[A-Z][a-z]{2} \d{4}-\d\d-\d\d \d\d:\d\d[^\]\n]*\] `)
+	// queuedHeading stands before each of the messages that were sent during a turn, and passed on together.
+	queuedHeading = lazy.Regexp(`\n---\nQueued #\d+.*\n`)
 	// ownPrompt matches the prompts that OpenClaw writes in the person's place.
 	ownPrompt = lazy.Regexp(`^(?:\[OpenClaw [a-z ]+\]|\[cron:|\[Subagent Context\]|<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>|` +
 		`Read HEARTBEAT\.md if it exists|Pre-compaction memory flush|A new session was started via /new)`)
@@ -152,8 +156,16 @@ func (p *parser) readPrompt(m *transcript.Message, v transcript.Value) {
 	if p.version < firstWithOwnWords {
 		m.Text = contextBlocks().ReplaceAllString(datePrefix().ReplaceAllString(m.Text, ""), "")
 	}
-	source := v.Get("provenance", "kind")
-	if p.subagent && !m.Inherited || source != nil && !source.Is("external_user") || ownPrompt().MatchString(m.Text) {
+	if queued, ok := strings.CutPrefix(m.Text, "[Queued messages while agent was busy]"); ok {
+		m.Text = strings.TrimSpace(queuedHeading().ReplaceAllString(queued, "\n"))
+	}
+	for file := range v.Get("__openclaw", "media").Items() {
+		if mark := "[" + cmp.Or(file.Get("fileName").Text(), file.Get("kind").Text(), "file") + "]"; !strings.Contains(m.Text, mark) {
+			m.Text = joinLines(m.Text, mark)
+		}
+	}
+	source, byOwner := v.Get("provenance", "kind"), v.Get("__openclaw", "senderIsOwner").Bool()
+	if p.subagent && !m.Inherited && !byOwner || source != nil && !source.Is("external_user") || ownPrompt().MatchString(m.Text) {
 		m.Role = transcript.Notice
 	}
 	p.lastReply = ""
@@ -188,8 +200,12 @@ func (p *parser) readReply(m *transcript.Message, v transcript.Value) {
 
 // readCall adds a call to m, with the edits that it asks for or the skill that it reads. Paths start from the workspace.
 func (p *parser) readCall(m *transcript.Message, block transcript.Value) {
-	args := block.Get("arguments")
-	call := transcript.Call{ID: block.Get("id").Text(), Name: block.Get("name").Text(), Arguments: "{}"}
+	name, args := block.Get("name").Text(), block.Get("arguments")
+	if id := args.Get("id").Text(); name == "tool_call" && id != "" { // the model reaches most tools through this one
+		name, args = strings.TrimPrefix(id, "openclaw:core:"), args.Get("args")
+	}
+	call := transcript.Call{ID: block.Get("id").Text(), Name: name, Arguments: "{}"}
+	p.tools[call.ID] = name
 	if json.Valid(args) {
 		call.Arguments = string(args)
 	}

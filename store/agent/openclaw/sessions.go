@@ -131,6 +131,9 @@ func (c *catalog) addDatabase(ctx context.Context, d database, path string) erro
 			l.Handle, l.Title = key, cmp.Or(node["label"], node["display_name"])
 			l.Pinned, l.ForkOf = node["pinned_at"] != "", node["fork_source_session_id"]
 		}
+		if strings.Contains(key, ":cron:") { // each run of a job is a window of its own
+			l.Origin, l.Title = "cron", cmp.Or(node["label"], node["display_name"])
+		}
 		const usualEventBytes = 1000
 		if c.claim(id) {
 			c.add(transcript.Source{

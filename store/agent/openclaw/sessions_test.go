@@ -271,3 +271,23 @@ func FuzzEvents(f *testing.F) {
 		}
 	})
 }
+
+func TestWrappersAreTakenOffPromptsAndCalls(t *testing.T) {
+	home := newHome(t, nil)
+	db := createDatabase(t, home.Path(databaseFile), schema)
+	addSession(t, db, "a", "agent:main:cron:1",
+		event(1, 0, said("user", "[Queued messages while agent was busy]\n\n---\nQueued #1 (from cli)\none\n\n---\nQueued #2\ntwo")),
+		event(2, 1, `{"role":"user","content":"","__openclaw":{"media":[{"kind":"image"},{"kind":"document","fileName":"n.txt"}]}}`),
+		event(3, 2, `{"role":"assistant","content":[{"type":"toolCall","id":"c","name":"tool_call",`+
+			`"arguments":{"id":"write","args":{"path":"/m.md","content":"a"}}}]}`),
+		event(4, 3, `{"role":"toolResult","toolCallId":"c","toolName":"tool_call","content":"ok"}`))
+	addSession(t, db, "b", "agent:main:subagent:1",
+		event(5, 0, said("user", "task")), event(6, 5, `{"role":"user","content":"mine","__openclaw":{"senderIsOwner":true}}`))
+	all := parseAll(t, home)
+	want(t, "the branches", branches(all), map[string]string{
+		"a": "user:one\n\ntwo user:[image]\n[n.txt] assistant: tool:ok", "b": "notice:task user:mine",
+	})
+	a := all["a"]
+	want(t, "the rest", []any{a.Origin, a.messages[2].Calls[0].Edits, a.messages[3].ToolName},
+		[]any{"cron", []transcript.Edit{{Path: "/m.md", Whole: true, New: "a"}}, "write"})
+}
