@@ -149,14 +149,40 @@ var transcripts = []struct {
 	},
 	{
 		"words typed in a dialog, but not the options that were picked",
-		reply("a", "", "m", call("1", "Bash", "{}")+","+call("2", "Bash", "{}")+","+call("3", "ToolSearch", "{}")+","+call("4", "AskUserQuestion", "{}")) +
-			row("user", "b", "a", `"message":{"content":[{"type":"tool_result","tool_use_id":"1","is_error":true,`+
-				`"content":"The user doesn't want to proceed. To tell you how to proceed, the user said:\nUse make"}]}`) +
-			row("user", "c", "b", `"permissionDecision":{"source":"user_temporary"},`+
-				`"message":{"content":[{"type":"tool_result","tool_use_id":"2","content":"ok"},{"type":"image"},`+text("Then test")+`]}`) +
-			row("user", "d", "c", `"message":{"content":[{"type":"tool_result","tool_use_id":"3","content":"ok"},`+text("Tool loaded.")+`]}`) +
-			result("e", "d", "4", "Answered", `"toolUseResult":{"questions":[{"options":[{"label":"Yes, now"},{"label":"No"}]}],`+
-				`"answers":{"A?":"Yes, now","B?":"No, ask me, later"},"annotations":{"A?":{"notes":"Gently"}}}`),
+		reply(
+			"a",
+			"",
+			"m",
+			call("1", "Bash", "{}")+","+call("2", "Bash", "{}")+","+call("3", "ToolSearch", "{}")+","+call("4", "AskUserQuestion", "{}"),
+		) +
+			row(
+				"user",
+				"b",
+				"a",
+				`"message":{"content":[{"type":"tool_result","tool_use_id":"1","is_error":true,`+
+					`"content":"The user doesn't want to proceed. To tell you how to proceed, the user said:\nUse make"}]}`,
+			) +
+			row(
+				"user",
+				"c",
+				"b",
+				`"permissionDecision":{"source":"user_temporary"},`+
+					`"message":{"content":[{"type":"tool_result","tool_use_id":"2","content":"ok"},{"type":"image"},`+text("Then test")+`]}`,
+			) +
+			row(
+				"user",
+				"d",
+				"c",
+				`"message":{"content":[{"type":"tool_result","tool_use_id":"3","content":"ok"},`+text("Tool loaded.")+`]}`,
+			) +
+			result(
+				"e",
+				"d",
+				"4",
+				"Answered",
+				`"toolUseResult":{"questions":[{"options":[{"label":"Yes, now"},{"label":"No"}]}],`+
+					`"answers":{"A?":"Yes, now","B?":"No, ask me, later"},"annotations":{"A?":{"notes":"Gently"}}}`,
+			),
 		[]string{
 			"assistant:  +Bash +Bash +ToolSearch +AskUserQuestion",
 			"tool: Bash The user doesn't want to proceed. To tell you how to proceed, the user said:\nUse make", "user: Use make",
@@ -517,7 +543,12 @@ func TestASessionThatMovedBelongsToItsNewFolder(t *testing.T) {
 	const preface = "Codebase and user instructions are shown below. Be sure to adhere to these instructions. " +
 		"IMPORTANT: These instructions OVERRIDE any default behavior and you MUST follow them exactly as written."
 	p := parse(t, user("a", "", "Hello")+`{"type":"relocated","relocatedCwd":"/src/other"}`+"\n"+
-		user("b", "a", "<system-reminder>Moved</system-reminder>\n\n"+preface+"\n\nContents of /src/other/CLAUDE.md:\n\nUse tabs", `"isMeta":true`))
+		user(
+			"b",
+			"a",
+			"<system-reminder>Moved</system-reminder>\n\n"+preface+"\n\nContents of /src/other/CLAUDE.md:\n\nUse tabs",
+			`"isMeta":true`,
+		))
 	if p.Project != "/src/other" || !strings.Contains(p.Prompt, "Use tabs") || strings.Contains(p.Prompt, "Moved") {
 		t.Errorf("the project is %s, and the prompt %q", p.Project, p.Prompt)
 	}

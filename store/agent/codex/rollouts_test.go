@@ -219,13 +219,21 @@ var threadCases = map[string]struct {
 		},
 	},
 	"goals, answers and notes": {
-		files: map[string]string{file("t"): jsonl(0, meta("t", ""),
-			sent("user", "<codex_internal_context source=\"user_goal\">\nUser set the goal: \"ship \\\"it\\\"\"\nUser set goal status: \"active\".\n"),
+		files: map[string]string{file("t"): jsonl(
+			0,
+			meta("t", ""),
+			sent(
+				"user",
+				"<codex_internal_context source=\"user_goal\">\nUser set the goal: \"ship \\\"it\\\"\"\nUser set goal status: \"active\".\n",
+			),
 			`response_item {"type":"function_call_output","id":"f","name":"goal_objective","output":"ship it"}`,
 			call("a", "send_message_to_user_async", `{"message":"Host?"}`),
-			item("AgentMessage", `,"id":"a","content":[{"type":"Text","text":"Host?"}]`), output("a", "{}"),
+			item("AgentMessage", `,"id":"a","content":[{"type":"Text","text":"Host?"}]`),
+			output("a", "{}"),
 			asks("<send_user_message_question_reply>\n[{\"answer\":\"db1\",\"question\":\"Host?\"}]\n</send_user_message_question_reply>"),
-			call("b", "request_user_input", "{}"), output("b", `{"answers":{"q":{"answers":["pg","user_note: v16"]}}}`))},
+			call("b", "request_user_input", "{}"),
+			output("b", `{"answers":{"q":{"answers":["pg","user_note: v16"]}}}`),
+		)},
 		want: []string{
 			`user: /goal ship "it"`, "assistant: Host?", "user: db1", "assistant: request_user_input {}",
 			`tool: {"answers":{"q":{"answers":["pg","user_note: v16"]}}}`, "user: v16",
