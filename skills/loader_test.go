@@ -280,6 +280,10 @@ func TestCodexListsThePlugInsThatAreEnabled(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
+	curate(t, home, skills.Disable, "two:a")
+	if config := storetest.Read(t, home.Path("config.toml")); !strings.Contains(config, `name = "two:a"`) {
+		t.Errorf("the skill would be back with the plug-in's next version:\n%s", config)
+	}
 }
 
 func TestCodexShortensDescriptionsBeforeItLeavesOutSkills(t *testing.T) {

@@ -355,6 +355,16 @@ func TestAnEditIsRevertedInPlaceFromTheTextThatItRecorded(t *testing.T) {
 	}
 }
 
+func TestADeletedLineReturnsAsItWasToAFileWithCRLF(t *testing.T) {
+	const text = "- Never:\n  - reset\n  - push\n"
+	h, crlf := newClaudeHome(t), strings.NewReplacer("\n", "\r\n").Replace
+	path := filepath.Join(h.home.Project, "CLAUDE.md")
+	id := h.call("Edit", object{"file_path": path, "old_string": "  - reset", "new_string": ""})
+	storetest.Write(t, path, crlf("- Never:\n  - push\n")) // Claude Code takes the line break too
+	h.answer(id, false, object{"filePath": path, "originalFile": text})
+	h.revert(h.news("agent -reset +")[0], path, crlf(text))
+}
+
 func TestAnEntryThatIsMovedByHandIsNews(t *testing.T) {
 	const text = "# Safe\n- test\n# Never\n- reset\n"
 	h := newClaudeHome(t)

@@ -104,6 +104,7 @@ func revisionEvents(r memory.Revision, record []memory.Revision) []event {
 	if !r.First {
 		after.texts = texts
 	}
+	after.text = r.NewText
 	after.TimeUnknown = r.First // otherwise the journal has the time at which the file was written
 	if r.By == store.ByOutside {
 		after.outside = &r

@@ -58,6 +58,7 @@ type Version struct {
 	stored       storedTexts
 	before       []string // the entries of the file before the change, as far as their order is known
 	entries      []string
+	text         string               // the whole of a Markdown file after the change, if that is known
 	texts        *memory.Rewrite      // the whole file around the change, if that is known
 	note         *memory.NoteRevision // set for the identity, the scratchpad and the daily logs
 	reworded     bool                 // the agent only replaced entries by new wordings

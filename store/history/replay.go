@@ -46,6 +46,9 @@ func replay(events []event, prompts []snapshot) *replayer {
 		v, before := e.Version, r.entries[e.Target]
 		if e.write != nil {
 			before, lastCall[e.Target] = r.applyWrite(e.write, &v), e.at
+			if v.texts != nil {
+				v.text = v.texts.New
+			}
 		} else {
 			r.applySnapshot(e)
 			// The journal dates an outside change by the file's last write. If that was a call's, the rest may be older.

@@ -49,7 +49,7 @@ func (h *History) Restore(ctx context.Context, r RestorePlan) (memory.File, erro
 	if err := h.checkWhole(r.version.File, difference(r.version.entries, r.base.Texts())...); err != nil {
 		return memory.File{}, err
 	}
-	return h.mem.WithDeleted().Restore(ctx, r.base, r.version.entries, r.version.Name)
+	return h.mem.WithDeleted().Restore(ctx, r.base, r.version.entries, r.version.text, r.version.Name)
 }
 
 // FindEntry returns the past entry that is text or holds it, and its version, among those that the

@@ -29,7 +29,8 @@ type document struct {
 	warnings      []string // about the settings, and about side effects of the edit
 	droppedSecret bool
 	ids           idAssigner
-	chosen        string // the entry on the line that the edit names, if it names one
+	former        *markdown // the earlier version that the edit goes back to, if it does
+	chosen        string    // the entry on the line that the edit names, if it names one
 	modified      bool
 	secrets       func() *guard.Secrets // the home's, read on first use
 }
@@ -87,6 +88,23 @@ func (d *document) put(tx *store.Tx, writes ...Write) error {
 	return nil
 }
 
+// putInPlace is [document.put] for an edit that must give no item another parent.
+func (d *document) putInPlace(tx *store.Tx, writes ...Write) error {
+	before := d.content
+	if err := d.put(tx, writes...); err != nil {
+		return err
+	}
+	return d.keepsParents(before)
+}
+
+// goBackTo notes an earlier text of a Markdown file, so that the entries which return from it are written as they were.
+func (d *document) goBackTo(data []byte) {
+	if m, ok := d.content.(*markdown); ok {
+		d.former = parseMarkdown(m.path, data, m.measure)
+		d.ids.former = d.former.Entries()
+	}
+}
+
 // newFileMode is 0, for a private file, except outside the home: others share a project's files.
 func newFileMode(home store.Home, path string) fs.FileMode {
 	if home.Path(path) != filepath.Join(home.Dir, path) {
@@ -122,7 +140,7 @@ func (d *document) write(tx *store.Tx, entries []string) error {
 		}
 		d.warnings = append(d.warnings, warnings...)
 	}
-	if err := d.put(tx, d.content.Encode(assigned)...); err != nil {
+	if err := d.putInPlace(tx, d.content.Encode(assigned)...); err != nil {
 		return err
 	}
 	if lost := except(kept, d.entries); len(lost) > 0 {

@@ -120,8 +120,7 @@ func (s *Store) applyStep(step step, d *document, entries []string) (result []st
 	}
 	var children []*block
 	if step.text == "" {
-		children = d.children(old)
-		entries = d.without(entries, children)
+		children, entries = d.children(old), d.withoutChildren(entries, old)
 	}
 	if result = with(entries, old, step.text); !repeats {
 		d.ids.record(old, step.text, step.kind)
@@ -250,7 +249,7 @@ func (s *Store) Move(ctx context.Context, from Target, old Match, to Target) (Fi
 		}
 		tx.Summary = fmt.Sprintf("Moved %s%s from %s to %s", excerpt(entry), andChildren(children), source.name, destination.name)
 		source.warnings = Distinct(append(source.warnings, destination.warnings...))
-		return source, source.write(tx, with(source.without(source.entries, children), entry, ""))
+		return source, source.write(tx, with(source.withoutChildren(source.entries, entry), entry, ""))
 	})
 }
 
@@ -270,12 +269,9 @@ func (s *Store) Reorder(ctx context.Context, target Target, old Match, by int) (
 		if err != nil {
 			return err
 		}
-		before, entries := d.content, d.shifted(entry, by)
+		entries := d.shifted(entry, by)
 		tx.Summary = fmt.Sprintf("Put %s in place %d of %s", excerpt(entry), slices.Index(entries, entry)+1, s.Name(target))
-		if err := d.write(tx, entries); err != nil {
-			return err
-		}
-		return d.keepsNesting(before)
+		return d.write(tx, entries)
 	})
 }
 

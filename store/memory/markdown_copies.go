@@ -28,10 +28,15 @@ func (e Entry) CopyLine() int {
 
 // setAside takes every block with that text out of the entries, except those that start on the given lines.
 func (d *document) setAside(m *markdown, text string, lines ...int) {
-	m.copies[text] = slices.DeleteFunc(m.copies[text], func(at int) bool {
-		m.blocks[at].aside = !slices.Contains(lines, m.blocks[at].line)
-		return m.blocks[at].aside
-	})
+	m.copies[text] = nil
+	for i, b := range m.blocks {
+		if b.text != text {
+			continue
+		}
+		if b.aside = !slices.Contains(lines, b.line); !b.aside {
+			m.copies[text] = append(m.copies[text], i)
+		}
+	}
 	d.entries = Texts(m.Entries())
 }
 

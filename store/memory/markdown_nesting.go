@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -28,9 +29,14 @@ func (m *markdown) under(i int) []*block {
 	return m.blocks[i+1 : end]
 }
 
-// places returns the text of each block after that of its parent item or, if it has none and headings is set, its section.
-// They are sorted.
-func (m *markdown) places(headings bool) (places []string) {
+// place is the text of a block, and that of the item in which it is nested or else of its section.
+type place struct {
+	above, text string
+	nested      bool
+}
+
+// places returns the place of each block that does not begin a section.
+func (m *markdown) places() (places []place) {
 	var open []*block
 	section := ""
 	for _, b := range m.blocks {
@@ -39,33 +45,72 @@ func (m *markdown) places(headings bool) (places []string) {
 		}
 		switch {
 		case len(open) > 0:
-			places = append(places, open[len(open)-1].text+" › "+b.text)
-		case headings && b.introduces():
-			section = b.text + " › "
+			places = append(places, place{open[len(open)-1].text, b.text, true})
+		case b.introduces():
+			section = b.text
 		default:
-			places = append(places, section+b.text)
+			places = append(places, place{section, b.text, false})
 		}
 		open = append(open, b)
 	}
-	slices.Sort(places)
 	return places
+}
+
+// tally counts the blocks of a file by their text, and the nested ones by their place.
+type tally struct {
+	texts  map[string]int
+	nested map[place]int
+	parent map[string]string // of a nested text
+}
+
+func tallyOf(m *markdown) tally {
+	t := tally{map[string]int{}, map[place]int{}, map[string]string{}}
+	for _, p := range m.places() {
+		if t.texts[p.text]++; p.nested {
+			t.nested[p]++
+			t.parent[p.text] = p.above
+		}
+	}
+	return t
+}
+
+// keepsParents fails if d, which held before, now has an item under a parent that it had neither then nor in d.former.
+// A parent may be reworded, and a new item may be anywhere.
+func (d *document) keepsParents(before Content) error {
+	old, ok := before.(*markdown)
+	if !ok {
+		return nil
+	}
+	after := d.content.(*markdown) //nolint:forcetypeassert // a file keeps its format
+	was, former, now := tallyOf(old), tallyOf(cmp.Or(d.former, old)), tallyOf(after)
+	for _, p := range after.places() {
+		strayed := now.nested[p] > max(was.nested[p], former.nested[p]) && now.texts[p.text] <= max(was.texts[p.text], former.texts[p.text])
+		if strayed && (was.texts[p.above] > 0 || now.texts[was.parent[p.text]] > 0) {
+			mask := d.secrets().Mask
+			return store.Errorf(store.Conflict, "that would put %s under %s, so nothing was written", excerpt(mask(p.text)), excerpt(mask(p.above))).
+				Hintf("edit the whole file with `%s`", d.spec.command("edit"))
+		}
+	}
+	return nil
 }
 
 // Moves returns the places that entries came to and left, each as "parent › entry". They tell a change that
 // added and removed no text: an entry went under another heading or item, or one copy of it came or went.
 func (r Rewrite) Moves() (added, removed []string) {
-	before, after := parseMarkdown("", []byte(r.Old), nil).places(true), parseMarkdown("", []byte(r.New), nil).places(true)
-	for len(before)+len(after) > 0 {
-		switch {
-		case len(after) == 0 || len(before) > 0 && before[0] < after[0]:
-			removed, before = append(removed, before[0]), before[1:]
-		case len(before) == 0 || after[0] < before[0]:
-			added, after = append(added, after[0]), after[1:]
-		default:
-			before, after = before[1:], after[1:]
+	before, after := parseMarkdown("", []byte(r.Old), nil).places(), parseMarkdown("", []byte(r.New), nil).places()
+	only := func(these, others []place) (names []string) {
+		counts := map[place]int{}
+		for _, p := range others {
+			counts[p]++
 		}
+		for _, p := range these {
+			if counts[p]--; counts[p] < 0 {
+				names = append(names, strings.TrimPrefix(p.above+" › "+p.text, " › "))
+			}
+		}
+		return names
 	}
-	return added, removed
+	return only(after, before), only(before, after)
 }
 
 // children returns the blocks that are nested in an entry. Only Markdown has any.
@@ -76,14 +121,19 @@ func (d *document) children(entry string) []*block {
 	return nil
 }
 
-// without returns entries without the given blocks. Copies of their texts in other places stay.
-func (d *document) without(entries []string, blocks []*block) []string {
-	var lines []int
-	for _, b := range blocks {
+// withoutChildren returns entries without the blocks that are nested in entry. Copies of their texts in other places stay.
+func (d *document) withoutChildren(entries []string, entry string) []string {
+	children := d.children(entry)
+	if len(children) == 0 {
+		return entries
+	}
+	m := d.content.(*markdown) //nolint:forcetypeassert // only Markdown has blocks
+	lines := []int{m.blocks[m.copies[entry][0]].line}
+	for _, b := range children {
 		lines = append(lines, b.line)
 	}
-	for _, b := range blocks {
-		d.setAside(d.content.(*markdown), b.text, lines...) //nolint:forcetypeassert // only Markdown has blocks
+	for _, b := range children {
+		d.setAside(m, b.text, lines...)
 		entries = with(entries, b.text, "")
 	}
 	return entries
@@ -135,14 +185,4 @@ func (d *document) shifted(entry string, by int) []string {
 		return slices.Concat(d.entries[:from], d.entries[end(from):siblings[to+1]], d.entries[from:end(from)], d.entries[siblings[to+1]:])
 	}
 	return slices.Concat(d.entries[:siblings[to]], d.entries[from:end(from)], d.entries[siblings[to]:from], d.entries[end(from):])
-}
-
-// keepsNesting fails if an item has another parent now than in before, as can happen to a text that the file repeats.
-func (d *document) keepsNesting(before Content) error {
-	old, _ := before.(*markdown)
-	if now, ok := d.content.(*markdown); ok && !slices.Equal(old.places(false), now.places(false)) {
-		return store.Errorf(store.Ambiguous, "that would put an item of %s under another parent", d.name).
-			Hintf("edit the whole file with `%s`", d.spec.command("edit"))
-	}
-	return nil
 }

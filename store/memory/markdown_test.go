@@ -160,6 +160,7 @@ func TestMarkdownEditsKeepOtherBytes(t *testing.T) {
 		"the last line":            {"- a\r\n- b", remove("b"), "- a"},
 		"what parted two":          {"a\n# h\nb\n", remove("# h"), "a\n\nb\n"},
 		"a parent goes whole":      {"- ok\n  - a\n- no\n\t- a\n\t\t- b\n- c\n", remove("no"), "- ok\n  - a\n- c\n"},
+		"a child like its parent":  {"- a\n  - b\n    - a\n- c\n- a\n", onLine(1, remove("a")), "- c\n- a\n"},
 		"a parent rises whole":     {"- ok\n  - a\n- no\n  - b\n", raise("no"), "- no\n  - b\n- ok\n  - a\n"},
 		"an item passes a family":  {"- ok\n  - a\n- c\n", raise("c"), "- c\n- ok\n  - a\n"},
 		"a child among its own":    {"- ok\n  - a\n  - b\n- c\n", raise("b"), "- ok\n  - b\n  - a\n- c\n"},
@@ -222,7 +223,7 @@ func TestNoItemGetsAnotherParent(t *testing.T) {
 	_, err := s.Reorder(t.Context(), memory.Notes, memory.Containing("reset"), -1)
 	wantNoError(t, err)
 	_, err = s.Reorder(t.Context(), memory.Notes, memory.Containing("Never"), -1)
-	wantCode(t, err, store.Ambiguous) // a repeated text cannot be told from its copy
+	wantCode(t, err, store.Conflict) // a repeated text cannot be told from its copy
 	wantSame(t, text, storetest.Read(t, path))
 
 	file, err := s.Move(t.Context(), memory.Notes, memory.Containing("Never"), "OTHER.md")
@@ -230,6 +231,28 @@ func TestNoItemGetsAnotherParent(t *testing.T) {
 	wantIn(t, file.Summary, "and the 2 items under it")
 	wantSame(t, "- Safe:\n  - test\n  - lint\n", storetest.Read(t, path))
 	wantSame(t, "- Never:\n  - reset\n\n    ever\n  - lint\n", storetest.Read(t, filepath.Join(filepath.Dir(path), "OTHER.md")))
+}
+
+func TestAnUndoGivesNoItemAnotherParent(t *testing.T) {
+	for _, c := range []struct{ call, since, undone string }{ // undone is "" for a refusal
+		{`{"action":"remove","old_text":"Never"}`, "- Safe:\n  - test\n  - lint\n- z\n", ""},
+		{`{"action":"remove","old_text":"reset"}`, "- Safe:\n  - test\n- z\n", ""},
+		{`{"action":"add","content":"Ask:"}`, "- Safe:\n  - test\n- Never:\n  - reset\n- z\n- Ask:\n  - push\n", ""},
+		{
+			`{"action":"replace","old_text":"Never","content":"Avoid:"}`,
+			"- Safe:\n  - test\n- Avoid:\n  - reset\n  - push\n- z\n", "- Safe:\n  - test\n- Never:\n  - reset\n  - push\n- z\n",
+		},
+	} {
+		s, path := openNotebook(t, 0, "- Safe:\n  - test\n- Never:\n  - reset\n- z\n")
+		_, err := s.Apply(t.Context(), memory.Notes, []byte(c.call))
+		wantNoError(t, err)
+		storetest.Write(t, path, c.since)
+		if _, err = s.Undo(t.Context()); c.undone == "" {
+			wantCode(t, err, store.Conflict)
+			c.undone = c.since
+		}
+		wantSame(t, c.undone, storetest.Read(t, path))
+	}
 }
 
 func TestMarkdownSplicesAnyFile(t *testing.T) {

@@ -27,10 +27,13 @@ func (s *Store) Revert(ctx context.Context, target Target, c Change) (File, erro
 	added, removed, before := c.Added, c.Removed, c.Before
 	return s.edit(ctx, target, func(tx *store.Tx, d *document) error {
 		missing, returns := except(added, d.entries), except(removed, d.entries)
+		if c.Texts != nil {
+			d.goBackTo([]byte(c.Texts.Old))
+		}
 		switch data, ok := d.withoutChange(c.Texts, d.entries); {
 		case len(added)+len(removed) == 0 && ok && !bytes.Equal(data, d.files[d.spec.Path]): // it only moved entries
 			tx.Summary = "Reverted a change to " + d.name
-			return d.put(tx, Write{d.spec.Path, data})
+			return d.putInPlace(tx, Write{d.spec.Path, data})
 		case len(missing) == len(added) && len(returns) == 0:
 			return store.Errorf(store.Conflict, "%s no longer holds this change: it was taken back, or rewritten since", d.name).
 				Hintf("`cairn changes --all` shows what came after it")
@@ -51,7 +54,7 @@ func (s *Store) Revert(ctx context.Context, target Target, c Change) (File, erro
 			if meter, fits := d.meter(entries); !fits {
 				return d.overBudget(meter)
 			}
-			return d.put(tx, Write{d.spec.Path, data})
+			return d.putInPlace(tx, Write{d.spec.Path, data})
 		}
 		if err := d.refuseCopies(added...); err != nil {
 			return err
@@ -63,17 +66,17 @@ func (s *Store) Revert(ctx context.Context, target Target, c Change) (File, erro
 // withoutChange returns the file without the lines of a change, so that its headings and list markers go back too. It reports false
 // unless the file would then hold exactly the given entries, front matter aside.
 func (d *document) withoutChange(change *Rewrite, entries []string) ([]byte, bool) {
-	now := string(d.files[d.spec.Path])
+	m, isMarkdown := d.content.(*markdown)
 	entries = slices.DeleteFunc(slices.Clone(entries), IsFrontMatter)
 	switch {
-	case change == nil || store.Decode([]byte(now)).Text != now:
+	case change == nil || !isMarkdown || !bytes.Equal(m.retype(m.text()), m.data):
 		return nil, false
 	case change.Old == "" && len(entries) == 0 && d.spec.Loading == OnDemand:
 		return nil, true // the change made the file, and only its front matter would be left
 	}
-	text, ok := linediff.Revert(change.Old, change.New, now)
+	text, ok := linediff.Revert(change.Old, change.New, m.text())
 	got := slices.DeleteFunc(d.spec.texts(d.spec.Path, []byte(text)), IsFrontMatter)
-	return []byte(text), ok && len(got) == len(entries) && len(except(got, entries)) == 0
+	return m.retype(text), ok && len(got) == len(entries) && len(except(got, entries)) == 0
 }
 
 // IsFrontMatter reports whether an entry of a Markdown file is its front matter.

@@ -109,8 +109,8 @@ func (h folderHistory) replay(spec Spec, changes []journal.Change) (before, afte
 }
 
 // Restore makes a file hold entries, those of the version called name, provided that it still holds
-// what base does. The errors are [store.Conflict] if it does not, and those of [Store.Add].
-func (s *Store) Restore(ctx context.Context, base File, entries []string, name string) (File, error) {
+// what base does. text is that version whole, or "" if it is not known. The errors are [store.Conflict] if it does not, and those of [Store.Add].
+func (s *Store) Restore(ctx context.Context, base File, entries []string, text, name string) (File, error) {
 	entries = slices.Clone(entries)
 	if err := s.validateNew(entries, base.Texts()); err != nil {
 		return File{}, err
@@ -119,6 +119,7 @@ func (s *Store) Restore(ctx context.Context, base File, entries []string, name s
 		if !slices.Equal(d.entries, base.Texts()) {
 			return changedSinceShown(d.name)
 		}
+		d.goBackTo([]byte(text))
 		tx.Summary = "Restored " + d.name + " to version " + name
 		if slices.Equal(d.entries, entries) {
 			tx.Summary = d.name + " is already as in version " + name

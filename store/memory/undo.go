@@ -159,10 +159,11 @@ func (d *document) revert(tx *store.Tx, change journal.Change, record store.Reco
 		return d.put(tx, Write{change.Path, change.Before})
 	}
 	if m, ok := d.content.(*markdown); ok {
+		d.goBackTo(change.Before)
 		if text, ok := linediff.Revert(store.Decode(change.Before).Text, store.Decode(change.After).Text, m.text()); ok && text != m.text() {
-			return d.revertLines(tx, m, text, change.Before)
+			return d.revertLines(tx, m, text)
 		}
-		before, after := parseMarkdown(m.path, change.Before, m.measure), parseMarkdown(m.path, change.After, m.measure)
+		before, after := d.former, parseMarkdown(m.path, change.After, m.measure)
 		if changesOneCopy(before, after) {
 			return store.Errorf(store.Conflict, "that change was to one copy of a repeated entry, and those lines of %s have changed since", d.name).
 				Hintf("edit the entry instead; name another file with --target to take back an earlier change")
@@ -175,19 +176,18 @@ func (d *document) revert(tx *store.Tx, change journal.Change, record store.Reco
 	return d.takeBack(tx, Texts(d.ids.former), d.spec.texts(change.Path, change.After))
 }
 
-// revertLines makes a Markdown file read as text, unless that is over a limit which the file did not pass when it held before.
-func (d *document) revertLines(tx *store.Tx, m *markdown, text string, before []byte) error {
+// revertLines makes a Markdown file read as text, unless that is over a limit which the file did not pass in d.former.
+func (d *document) revertLines(tx *store.Tx, m *markdown, text string) error {
 	if _, err := m.Verify(nil); err != nil {
 		return err
 	}
-	old := parseMarkdown(m.path, before, m.measure)
-	data := m.retype(text, old.lines...)
+	data := m.retype(text, d.former.lines...)
 	if meter, ok := m.checkLimits(data); !ok {
-		if _, ok := old.checkLimits(data); !ok {
+		if _, ok := d.former.checkLimits(data); !ok {
 			return d.overBudget(meter)
 		}
 	}
-	return d.put(tx, Write{m.path, data})
+	return d.putInPlace(tx, Write{m.path, data})
 }
 
 // revertFolder stages the opposite of changes to entry files: byte for byte if none has changed since, and otherwise entry by entry.

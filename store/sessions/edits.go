@@ -61,6 +61,9 @@ func (e *FileEdit) widen(before string) {
 	case e.Whole:
 		e.Old = before
 	case e.OldKnown && e.Old != "" && strings.Contains(before, e.Old):
+		if e.New == "" && !strings.HasSuffix(e.Old, "\n") && strings.Contains(before, e.Old+"\n") {
+			e.Old += "\n"
+		}
 		e.Whole, e.Old, e.New = true, before, strings.ReplaceAll(before, e.Old, e.New)
 	default:
 		e.OldKnown = false

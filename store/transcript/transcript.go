@@ -82,7 +82,8 @@ type Message struct {
 	Skills    []string // the skills that the message uses, each by its name or the absolute path of its SKILL.md
 
 	// Before has, in a Tool message, what each file that the call wrote held until then, if the result says. It is by
-	// path, and "" for a new file. For an edit that is not whole, it means that every match of Old was replaced.
+	// path, and "" for a new file. For an edit that is not whole, it means that every match of Old was replaced,
+	// and that a deletion took the line break after it.
 	Before map[string]string
 }
 

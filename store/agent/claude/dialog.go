@@ -24,19 +24,20 @@ func (r *row) typedInDialog(result transcript.Message) (typed string) {
 
 // typedAnswers returns the notes and the answers in the result of a questionnaire, without the options that were only picked.
 func typedAnswers(result transcript.Value) (typed string) {
-	picked := map[string]bool{}
 	for question := range result.Get("questions").Items() {
-		for option := range question.Get("options").Items() {
-			for part := range strings.SplitSeq(option.Get("label").Text(), ", ") {
-				picked[part] = true
+		var own string
+		for name, answer := range result.Get("answers").Fields() {
+			if `"`+string(name)+`"` == string(question.Get("question")) {
+				own = answer.Text()
 			}
 		}
-	}
-	for _, answer := range result.Get("answers").Fields() {
-		own := ""
-		for part := range strings.SplitSeq(answer.Text(), ", ") { // several options, and then any words of their own
-			if own != "" || !picked[part] {
-				own = join(own, ", ", part)
+		for range question.Get("options").Items() { // several may have been picked, in any order, before any words of their own
+			for option := range question.Get("options").Items() {
+				if label := option.Get("label").Text(); own == label {
+					own = ""
+				} else if question.Get("multiSelect").Bool() {
+					own = strings.TrimPrefix(own, label+", ")
+				}
 			}
 		}
 		typed = join(typed, "\n", own)

@@ -180,13 +180,14 @@ var transcripts = []struct {
 				"d",
 				"4",
 				"Answered",
-				`"toolUseResult":{"questions":[{"options":[{"label":"Yes, now"},{"label":"No"}]}],`+
-					`"answers":{"A?":"Yes, now","B?":"No, ask me, later"},"annotations":{"A?":{"notes":"Gently"}}}`,
+				`"toolUseResult":{"questions":[{"question":"A?","options":[{"label":"Yes, now"}]},`+
+					`{"question":"B?","multiSelect":true,"options":[{"label":"Go"},{"label":"C"}]},{"question":"C?","options":[{"label":"No"}]}],`+
+					`"answers":{"A?":"Yes, now","B?":"C, Go, ask me, later","C?":"No, never"},"annotations":{"A?":{"notes":"Gently"}}}`,
 			),
 		[]string{
 			"assistant:  +Bash +Bash +ToolSearch +AskUserQuestion",
 			"tool: Bash The user doesn't want to proceed. To tell you how to proceed, the user said:\nUse make", "user: Use make",
-			"tool: Bash ok", "user: Then test", "tool: ToolSearch ok", "tool: AskUserQuestion Answered", "user: ask me, later\nGently",
+			"tool: Bash ok", "user: Then test", "tool: ToolSearch ok", "tool: AskUserQuestion Answered", "user: ask me, later\nNo, never\nGently",
 		},
 	},
 	{

@@ -21,9 +21,9 @@ type manifest struct {
 	Skills agent.PathList
 }
 
-// readManifest reports whether dir is a plug-in. Codex takes Claude Code's plug-ins too.
+// readManifest reports whether dir is a plug-in. Codex takes those of Claude Code and Cursor too.
 func readManifest(dir string) (m manifest, ok bool) {
-	for _, folder := range []string{".codex-plugin", ".claude-plugin"} {
+	for _, folder := range []string{".codex-plugin", ".claude-plugin", ".cursor-plugin"} {
 		if data, err := files.Read(filepath.Join(dir, folder, "plugin.json")); err == nil {
 			ok = json.Unmarshal(data, &m) == nil
 			m.Name = cmp.Or(m.Name, filepath.Base(dir))
@@ -46,7 +46,9 @@ func pluginRoots(home store.Home, c config) (roots []agent.SkillRoot) {
 		if !ok {
 			continue
 		}
-		folders := slices.DeleteFunc(m.Skills, func(path string) bool { return !strings.HasPrefix(path, "./") || !filepath.IsLocal(path) })
+		folders := slices.DeleteFunc(m.Skills, func(path string) bool {
+			return path == "./" || !strings.HasPrefix(path, "./") || !filepath.IsLocal(path)
+		})
 		if len(folders) == 0 {
 			folders = append(folders, "skills")
 		}
@@ -66,12 +68,15 @@ func activeVersion(dir string) string {
 	active := ""
 	for _, version := range versions {
 		a, b := "v"+active, "v"+version.Name()
-		if version.IsDir() && active != "local" && (!semver.IsValid(a) || !semver.IsValid(b) || semver.Compare(a, b) < 0) {
+		if version.IsDir() && active != "local" && (!isVersion(a) || !isVersion(b) || semver.Compare(a, b) < 0) {
 			active = version.Name() // names that are no versions go by the alphabet, as the folder is listed
 		}
 	}
 	return filepath.Join(dir, active)
 }
+
+// isVersion is [semver.IsValid] without its shorthands, such as v1.9.
+func isVersion(v string) bool { return semver.Canonical(v)+semver.Build(v) == v }
 
 // pluginName returns the name of the plug-in that a skill is in, or "". A folder counts as a plug-in even if it is not
 // installed, as when the person links its skills into their own.

@@ -73,6 +73,7 @@ func (s skillSettings) enables(home store.Home, skill agent.Skill) bool {
 }
 
 // SwitchSkill edits the home's config.toml. It names the skill by its path, so that a namesake stays as it is.
+// A plug-in's goes by its name, since its path changes with each version.
 func (Agent) SwitchSkill(home store.Home, skill agent.Skill, on bool) ([]agent.SettingsEdit, error) {
 	apply := func(text string) (string, error) { return switchInConfig(home, text, skill, on) }
 	return []agent.SettingsEdit{{Path: home.Path(configFile), Apply: apply}}, nil
@@ -118,17 +119,20 @@ func switchInConfig(home store.Home, text string, skill agent.Skill, on bool) (s
 			return edited, nil
 		}
 	}
-	add := func(rules []any) []any { return append(rules, map[string]any{"path": skill.File(), "enabled": on}) }
-	if edited, ok := firstEquivalent(text, additions(text, skill.File(), on), add); ok {
+	key, value := "path", skill.File()
+	if skill.Root.Plugin != "" && !skill.Namesakes {
+		key, value = "name", skill.Name
+	}
+	add := func(rules []any) []any { return append(rules, map[string]any{key: value, "enabled": on}) }
+	if edited, ok := firstEquivalent(text, additions(text, key+" = "+plainjson.Quote(value), on), add); ok {
 		return edited, nil
 	}
 	return "", errors.New("its skills table is written in a way that cairn cannot edit safely")
 }
 
 // additions returns text with a new rule: as a last table, and then at the end of whatever may be an inline list or table.
-func additions(text, path string, on bool) []string {
-	path = plainjson.Quote(path)
-	table := fmt.Sprintf("[[skills.config]]\npath = %s\nenabled = %t\n", path, on)
+func additions(text, which string, on bool) []string {
+	table := fmt.Sprintf("[[skills.config]]\n%s\nenabled = %t\n", which, on)
 	if body := strings.TrimPrefix(text, "\ufeff"); strings.HasSuffix(body, "\n") {
 		table = "\n" + table
 	} else if body != "" {
@@ -137,7 +141,7 @@ func additions(text, path string, on bool) []string {
 	if strings.Contains(text, "\r\n") {
 		table = strings.ReplaceAll(table, "\n", "\r\n")
 	}
-	edits, inline := []string{text + table}, fmt.Sprintf("{ path = %s, enabled = %t }", path, on)
+	edits, inline := []string{text + table}, fmt.Sprintf("{ %s, enabled = %t }", which, on)
 	for at, r := range text {
 		if addition, closes := map[rune]string{']': inline, '}': "config = [" + inline + "]"}[r]; closes {
 			edits = append(edits, text[:at]+addition+text[at:], text[:at]+", "+addition+text[at:])
