@@ -121,7 +121,8 @@ func (d *document) children(entry string) []*block {
 	return nil
 }
 
-// withoutChildren returns entries without the blocks that are nested in entry. Copies of their texts in other places stay.
+// withoutChildren returns entries without the blocks that are nested in entry, or what earlier steps made of them.
+// Copies of their texts in other places stay.
 func (d *document) withoutChildren(entries []string, entry string) []string {
 	children := d.children(entry)
 	if len(children) == 0 {
@@ -134,7 +135,7 @@ func (d *document) withoutChildren(entries []string, entry string) []string {
 	}
 	for _, b := range children {
 		d.setAside(m, b.text, lines...)
-		entries = with(entries, b.text, "")
+		entries = slices.DeleteFunc(with(entries, b.text, ""), func(text string) bool { return d.ids.replaces[text].Text == b.text })
 	}
 	return entries
 }

@@ -226,6 +226,12 @@ func TestNoItemGetsAnotherParent(t *testing.T) {
 	wantCode(t, err, store.Conflict) // a repeated text cannot be told from its copy
 	wantSame(t, text, storetest.Read(t, path))
 
+	_, err = s.Apply(t.Context(), memory.Notes,
+		[]byte(`{"operations":[{"action":"replace","old_text":"reset","content":"wipe"},{"action":"remove","old_text":"Never"}]}`))
+	wantNoError(t, err)
+	wantSame(t, "- Safe:\n  - test\n  - lint\n", storetest.Read(t, path))
+	storetest.Write(t, path, text)
+
 	file, err := s.Move(t.Context(), memory.Notes, memory.Containing("Never"), "OTHER.md")
 	wantNoError(t, err)
 	wantIn(t, file.Summary, "and the 2 items under it")
