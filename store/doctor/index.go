@@ -3,7 +3,6 @@ package doctor
 import (
 	"context"
 	"os"
-	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -63,10 +62,9 @@ func (r *run) checkTranscripts(ctx context.Context, parser transcript.Agent, sec
 // checkPromptLog reports the first secret in the agent's lists of what was typed.
 func (r *run) checkPromptLog(ctx context.Context, secrets *guard.Secrets) {
 	r.eachFile(ctx, r.Home.Layout().PromptLogs, nil, func(file, text string) {
-		for at, kind := range secrets.Kinds(text) {
-			r.Warn("secrets.sessions", "Line %d of %s, the list of what you typed, holds %s", 1+strings.Count(text[:at], "\n"), file, kind).
+		if line, kind := firstSecret(secrets, text); line > 0 {
+			r.Warn("secrets.sessions", "Line %d of %s, the list of what you typed, holds %s", line, file, kind).
 				Hintf("revoke the secret, and delete that line in an editor; deleting the conversation may leave it")
-			break
 		}
 	})
 }

@@ -35,6 +35,14 @@ func appendKinds(secrets *guard.Secrets, known []string, text string) []string {
 	return known
 }
 
+// firstSecret returns the line, from 1, and the kind of the first secret in text. The line is 0 if there is none.
+func firstSecret(secrets *guard.Secrets, text string) (line int, kind string) {
+	for at, kind := range secrets.Kinds(text) {
+		return 1 + strings.Count(text[:at], "\n"), kind
+	}
+	return 0, ""
+}
+
 func (r *run) checkStoredSecrets(ctx context.Context, secrets *guard.Secrets) {
 	const name = "secrets.memory"
 	var entryFiles []string
@@ -56,10 +64,9 @@ func (r *run) checkStoredSecrets(ctx context.Context, secrets *guard.Secrets) {
 		}
 	}
 	r.eachFile(ctx, paths, entryFiles, func(file, text string) {
-		for at, kind := range secrets.Kinds(text) {
-			r.Warn(name, "Line %d of %s holds %s", 1+strings.Count(text[:at], "\n"), file, kind).
+		if line, kind := firstSecret(secrets, text); line > 0 {
+			r.Warn(name, "Line %d of %s holds %s", line, file, kind).
 				Hintf("revoke the secret, take it out of that file in an editor, and erase its history with `cairn memory purge TEXT`")
-			break
 		}
 	})
 	r.checkJournalSecrets(name, secrets)

@@ -1,7 +1,6 @@
 package memory
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -63,9 +62,9 @@ type tally struct {
 	parent map[string]string // of a nested text
 }
 
-func tallyOf(m *markdown) tally {
+func tallyOf(places []place) tally {
 	t := tally{map[string]int{}, map[place]int{}, map[string]string{}}
-	for _, p := range m.places() {
+	for _, p := range places {
 		if t.texts[p.text]++; p.nested {
 			t.nested[p]++
 			t.parent[p.text] = p.above
@@ -81,9 +80,13 @@ func (d *document) keepsParents(before Content) error {
 	if !ok {
 		return nil
 	}
-	after := d.content.(*markdown) //nolint:forcetypeassert // a file keeps its format
-	was, former, now := tallyOf(old), tallyOf(cmp.Or(d.former, old)), tallyOf(after)
-	for _, p := range after.places() {
+	places := d.content.(*markdown).places() //nolint:forcetypeassert // a file keeps its format
+	was, now := tallyOf(old.places()), tallyOf(places)
+	var former tally
+	if d.former != nil {
+		former = tallyOf(d.former.places())
+	}
+	for _, p := range places {
 		strayed := now.nested[p] > max(was.nested[p], former.nested[p]) && now.texts[p.text] <= max(was.texts[p.text], former.texts[p.text])
 		if strayed && (was.texts[p.above] > 0 || now.texts[was.parent[p.text]] > 0) {
 			mask := d.secrets().Mask

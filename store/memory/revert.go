@@ -30,10 +30,13 @@ func (s *Store) Revert(ctx context.Context, target Target, c Change) (File, erro
 		if c.Texts != nil {
 			d.goBackTo([]byte(c.Texts.Old))
 		}
-		switch data, ok := d.withoutChange(c.Texts, d.entries); {
-		case len(added)+len(removed) == 0 && ok && !bytes.Equal(data, d.files[d.spec.Path]): // it only moved entries
-			tx.Summary = "Reverted a change to " + d.name
-			return d.putInPlace(tx, Write{d.spec.Path, data})
+		tx.Summary = "Reverted a change to " + d.name
+		if len(added)+len(removed) == 0 { // it only moved entries
+			if data, ok := d.withoutChange(c.Texts, d.entries); ok && !bytes.Equal(data, d.files[d.spec.Path]) {
+				return d.putInPlace(tx, Write{d.spec.Path, data})
+			}
+		}
+		switch {
 		case len(missing) == len(added) && len(returns) == 0:
 			return store.Errorf(store.Conflict, "%s no longer holds this change: it was taken back, or rewritten since", d.name).
 				Hintf("`cairn changes --all` shows what came after it")
@@ -48,7 +51,6 @@ func (s *Store) Revert(ctx context.Context, target Target, c Change) (File, erro
 		for _, text := range returns {
 			entries = slices.Insert(entries, formerPlace(text, before, entries, added), text)
 		}
-		tx.Summary = "Reverted a change to " + d.name
 		entries = except(entries, added)
 		if data, ok := d.withoutChange(c.Texts, entries); ok {
 			if meter, fits := d.meter(entries); !fits {

@@ -109,7 +109,8 @@ func (h folderHistory) replay(spec Spec, changes []journal.Change) (before, afte
 }
 
 // Restore makes a file hold entries, those of the version called name, provided that it still holds
-// what base does. text is that version whole, or "" if it is not known. The errors are [store.Conflict] if it does not, and those of [Store.Add].
+// what base does. The errors are [store.Conflict] if it does not, and those of [Store.Add]. text is the whole
+// of that version, or "" if that is not known.
 func (s *Store) Restore(ctx context.Context, base File, entries []string, text, name string) (File, error) {
 	entries = slices.Clone(entries)
 	if err := s.validateNew(entries, base.Texts()); err != nil {

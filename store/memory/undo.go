@@ -171,8 +171,9 @@ func (d *document) revert(tx *store.Tx, change journal.Change, record store.Reco
 		if err := d.refuseCopies(except(Texts(after.Entries()), Texts(before.Entries()))...); err != nil {
 			return err
 		}
+	} else {
+		d.ids.former = d.spec.parse(change.Path, change.Before).Entries()
 	}
-	d.ids.former = d.spec.parse(change.Path, change.Before).Entries()
 	return d.takeBack(tx, Texts(d.ids.former), d.spec.texts(change.Path, change.After))
 }
 

@@ -34,7 +34,7 @@ type rewording struct {
 func (p Plan) Reword(ctx context.Context, llm *model.Client) (Plan, error) {
 	sent := map[int]string{}
 	for i, entry := range p.file.Entries {
-		if entry.Copies < 2 && !entry.Parent && !isFlagged(entry) && !llm.Secrets().Holds(entry.Text) {
+		if isSingle(entry) && !isFlagged(entry) && !llm.Secrets().Holds(entry.Text) {
 			sent[i+1] = entry.Text
 		}
 	}

@@ -171,10 +171,13 @@ func statementsOf(file memory.File) []memory.Entry {
 	})
 }
 
-// singles returns the entries that stand in one place, and alone. A cut names a text, so it cannot choose among copies,
+// isSingle reports whether an entry stands in one place, and alone. A cut names a text, so it cannot choose among copies,
 // or take nested items along.
+func isSingle(e memory.Entry) bool { return e.Copies < 2 && !e.Parent }
+
+// singles returns the entries that pass [isSingle].
 func singles(entries []memory.Entry) []memory.Entry {
-	return slices.DeleteFunc(slices.Clone(entries), func(e memory.Entry) bool { return e.Copies > 1 || e.Parent })
+	return slices.DeleteFunc(slices.Clone(entries), func(e memory.Entry) bool { return !isSingle(e) })
 }
 
 // isFlagged reports whether the agent hides an entry from its model, or the guard objects to it.

@@ -26,10 +26,8 @@ func (r *row) typedInDialog(result transcript.Message) (typed string) {
 func typedAnswers(result transcript.Value) (typed string) {
 	for question := range result.Get("questions").Items() {
 		var own string
-		for name, answer := range result.Get("answers").Fields() {
-			if `"`+string(name)+`"` == string(question.Get("question")) {
-				own = answer.Text()
-			}
+		if asked := question.Get("question"); asked.IsString() {
+			own = result.Get("answers", string(asked[1:len(asked)-1])).Text() // Get takes a name as it is written
 		}
 		for range question.Get("options").Items() { // several may have been picked, in any order, before any words of their own
 			for option := range question.Get("options").Items() {

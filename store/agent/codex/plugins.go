@@ -36,9 +36,12 @@ func readManifest(dir string) (m manifest, ok bool) {
 // pluginRoots returns the folders of skills of the plug-ins that are installed and enabled, in order of path.
 // The Plugin of each is the folder of that plug-in's active version.
 func pluginRoots(home store.Home, c config) (roots []agent.SkillRoot) {
+	if !c.feature("plugins", true) {
+		return nil
+	}
 	for id, plugin := range c.Plugins {
 		name, marketplace, _ := strings.Cut(id, "@")
-		if !c.feature("plugins", true) || plugin["enabled"] == false || !filepath.IsLocal(name) || !filepath.IsLocal(marketplace) {
+		if plugin["enabled"] == false || !filepath.IsLocal(name) || !filepath.IsLocal(marketplace) {
 			continue
 		}
 		dir := activeVersion(home.Path("plugins", "cache", marketplace, name))
@@ -78,13 +81,23 @@ func activeVersion(dir string) string {
 // isVersion is [semver.IsValid] without its shorthands, such as v1.9.
 func isVersion(v string) bool { return semver.Canonical(v)+semver.Build(v) == v }
 
-// pluginName returns the name of the plug-in that a skill is in, or "". A folder counts as a plug-in even if it is not
+// pluginNames holds, by folder, the name of the plug-in that the folder is in, or "". Skills share most of their folders.
+type pluginNames map[string]string
+
+// of returns the name of the plug-in that a skill is in, or "". A folder counts as a plug-in even if it is not
 // installed, as when the person links its skills into their own.
-func pluginName(s agent.Skill) string {
-	for dir := cmp.Or(s.Root.Plugin, filepath.Dir(store.ResolveSymlinks(s.File()))); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if m, ok := readManifest(dir); ok {
-			return m.Name
-		}
+func (names pluginNames) of(s agent.Skill) string {
+	return names.at(cmp.Or(s.Root.Plugin, filepath.Dir(store.ResolveSymlinks(s.File()))))
+}
+
+func (names pluginNames) at(dir string) string {
+	if _, known := names[dir]; known || dir == filepath.Dir(dir) {
+		return names[dir]
 	}
-	return ""
+	if m, ok := readManifest(dir); ok {
+		names[dir] = m.Name
+	} else {
+		names[dir] = names.at(filepath.Dir(dir))
+	}
+	return names[dir]
 }

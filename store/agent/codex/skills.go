@@ -61,9 +61,13 @@ func (Agent) ListSkills(home store.Home, found []agent.Skill) agent.SkillList {
 	if err != nil {
 		list.Warnings.Addf(agent.BadSkillSettings, "Codex cannot use %s (%v); correct it", files.AbbreviateHome(home.Path(configFile)), err)
 	}
+	plugins := pluginNames{}
 	for i := range found {
 		s := &found[i]
 		describeSkill(s)
+		if plugin := plugins.of(*s); plugin != "" {
+			s.Name = plugin + ":" + s.Name
+		}
 		if !settings.enables(home, *s) {
 			s.Hide(agent.CauseDisabled, "skills.config in "+files.AbbreviateHome(home.Path(configFile))+" turns it off")
 		}
@@ -111,13 +115,10 @@ func describeSkill(s *agent.Skill) {
 		why = "Codex does not load a skill whose name is over 64 characters"
 	case s.Linked:
 		why = "Codex follows a link to a skill's folder, but not a SKILL.md that is itself a link"
+	default:
+		return
 	}
-	if why != "" {
-		s.Hide(agent.CauseBroken, why)
-	}
-	if plugin := pluginName(*s); plugin != "" {
-		s.Name = plugin + ":" + s.Name
-	}
+	s.Hide(agent.CauseBroken, why)
 }
 
 // allowsImplicitUse reads the policy beside a skill. A file that is missing or damaged forbids nothing.
